@@ -7,25 +7,26 @@ BUILD ?= build
 BIN ?= .
 
 PROGRAMS := correlate plot_density compress_eval
-MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 
-# Each program's layers, and each layer's libraries: a program needs only its own.
-LAYERS_correlate := density table stats base
+# Each program's layers, from the top, and each layer's libraries: a program needs only its own.
+SHARED_LAYERS := store rows table stats base
+LAYERS_correlate := density $(SHARED_LAYERS)
 LAYERS_plot_density := chart $(LAYERS_correlate)
-LAYERS_compress_eval := report score engine model tokenizer corpus hub formats table stats base
-LAYERS := $(sort $(foreach program,$(PROGRAMS),$(LAYERS_$(program))))
+LAYERS_compress_eval := report choice collect score backend engine model tokenizer corpus hub formats net \
+	$(SHARED_LAYERS)
+LAYERS := chart density $(LAYERS_compress_eval)
 
-PACKAGES_base := glib-2.0
+PACKAGES_base := glib-2.0 jansson libxxhash
 PACKAGES_stats := gsl
 PACKAGES_table := icu-uc icu-i18n
 PACKAGES_chart := pangocairo libwebp
-PACKAGES_hub := libcurl jansson libcrypto
-PACKAGES_formats := jansson libxxhash
-PACKAGES_corpus := libarchive zlib jansson icu-i18n
-PACKAGES_tokenizer := oniguruma icu-uc jansson yajl libxxhash
-PACKAGES_score := libcurl libarchive zlib jansson liblzma libzstd
+PACKAGES_net := libcurl
+PACKAGES_hub := libcurl libcrypto
+PACKAGES_corpus := libarchive zlib libzstd icu-i18n
+PACKAGES_tokenizer := oniguruma icu-uc yajl
+PACKAGES_backend := libcurl zlib liblzma libzstd
 LIBS_table := -lcsv
-LIBS_score = -lbz2 $(LLAMA_LIBS)
+LIBS_backend = -lbz2 $(LLAMA_LIBS)
 LIBS_engine := -fopenmp
 
 # libllama is optional: `make LLAMA=` leaves it out, and LLAMA may be the path of a llama.pc. It is loaded only when
@@ -46,19 +47,20 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 # No contraction: a * b + c must round the same wherever the compiler inlines it.
 OWN_CFLAGS = -std=c11 -D_DEFAULT_SOURCE -D_POSIX_C_SOURCE=200809L -D_FILE_OFFSET_BITS=64 -ffp-contract=off \
 	-fno-math-errno -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Iinclude -I$(BUILD) -DLLM_DENSITY_VERSION='"$(VERSION)"'
+	-Iinclude -Isrc -I$(BUILD) -DLLM_DENSITY_VERSION='"$(VERSION)"'
 ALL_CFLAGS = $(OWN_CFLAGS) $(call package_cflags,$(USES)) $(CPPFLAGS) $(CFLAGS) $(FILE_CFLAGS)
 
-KERNEL_SETS_x86_64 := avx2 avx_vnni avx512_vnni avx512_zen
-KERNEL_SETS_aarch64 := neon
-KERNEL_SETS_arm64 := neon
-ISA_avx2 := -mavx2 -mfma
-ISA_avx_vnni := $(ISA_avx2) -mavxvnni
-ISA_avx512_vnni := $(ISA_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni
-ISA_avx512_zen := $(ISA_avx512_vnni)
-KERNEL_SOURCES := $(wildcard $(patsubst %,src/engine/cpu/sets/%.c,portable $(KERNEL_SETS_$(MACHINE))))
+# One short line for each file; V=1 shows the commands, and -s nothing.
+ifneq ($(V),1)
+say = @$(if $(findstring s,$(filter-out --%,$(firstword -$(MAKEFLAGS)))),,printf '%-5s %s\n' $(1) $(2);)
+endif
 
-sources = $(wildcard src/$(1)/*.c src/$(1)/cpu/*.c) $(if $(filter engine,$(1)),$(KERNEL_SOURCES))
+# A folder that needs more than its own C files says so in a build.mk.
+.DEFAULT_GOAL := all
+BUILD_RULES := $(wildcard src/*/build.mk src/*/*/build.mk)
+include $(BUILD_RULES)
+
+sources = $(wildcard src/$(1)/*.c) $(SOURCES_$(1))
 main_sources = src/cli/command.c $(wildcard src/cli/$(1).c src/cli/$(1)/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
@@ -78,35 +80,32 @@ EMBEDDED := $(patsubst %,$(BUILD)/%.inc,data/llm.csv data/sources.csv $(wildcard
 all: $(PROGRAMS:%=$(BIN)/%)
 
 $(PROGRAMS:%=$(BIN)/%): $$(call objects,$$(call main_sources,$$(@F))) $$(call archives,$$(LAYERS_$$(@F)))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,$(LAYERS_$(@F))) $(LDLIBS)
+	$(call say,link,$@) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libraries,$(LAYERS_$(@F))) $(LDLIBS)
 
-$(call archives,$(LAYERS)): $(BUILD)/lib%.a: $$(call objects,$$(call sources,$$*))
+$(call archives,$(LAYERS)): $(BUILD)/lib%.a: $$(call objects,$$(call sources,$$*)) $$(OBJECTS_$$*)
 	@mkdir -p $(@D) && rm -f $@
-	$(AR) rcs $@ $^
+	$(call say,ar,$@) $(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c Makefile | $(EMBEDDED)
+$(BUILD)/%.o: %.c Makefile $(BUILD_RULES) | $(EMBEDDED)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,cc,$<) $(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(EMBEDDED): $(BUILD)/%.inc: %
 	@mkdir -p $(@D)
-	{ od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0; } > $@
+	$(call say,embed,$<) { od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0; } > $@
 
 # These settings serve a source's object and its lint target alike.
 of = $(foreach pattern,$(1),$(BUILD)/$(pattern).o $(BUILD)/$(pattern).tidy)
 $(foreach layer,$(LAYERS),$(eval $(call of,src/$(layer)/%): USES := $(layer)))
-$(call of,src/model/% src/engine/% src/report/%): USES := formats
-$(call of,src/cli/plot_density src/cli/plot_density/%): USES := chart
 $(call of,tests/%): USES := $(LAYERS)
 $(call of,tests/%): FILE_CFLAGS := -Itests -fopenmp
 $(call of,src/engine/%): FILE_CFLAGS = -fopenmp $(ISA_$(basename $(@F)))
 $(call of,src/formats/decode): FILE_CFLAGS := -O3
-$(call of,src/score/%): FILE_CFLAGS := $(LLAMA_CFLAGS)
+$(call of,src/backend/%): FILE_CFLAGS := $(LLAMA_CFLAGS)
 
-TEST_LAYERS := chart density $(LAYERS_compress_eval)
-$(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS): %: %.o $(call objects,$(TEST_SUPPORT)) $(call archives,$(TEST_LAYERS))
-	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter $(FUZZERS),$@),-fsanitize=fuzzer) -o $@ $^ \
-		$(call libraries,$(TEST_LAYERS)) -lcmocka $(LDLIBS)
+$(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS): %: %.o $(call objects,$(TEST_SUPPORT)) $(call archives,$(LAYERS))
+	$(call say,link,$@) $(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter $(FUZZERS),$@),-fsanitize=fuzzer) -o $@ $^ \
+		$(call libraries,$(LAYERS)) -lcmocka $(LDLIBS)
 
 tools: all $(UNIT_TESTS) $(TEST_TOOLS)
 
@@ -125,16 +124,19 @@ fuzz:
 	$(MAKE) $(SANITIZED) $(SANITIZED_FUZZERS)
 	tests/fuzz/run $(FUZZ_SECONDS) $(SANITIZED_FUZZERS)
 
-FORMATTED = $(shell find src include tests -name '*.[ch]')
+FORMATTED = $(shell find src include tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+PUBLIC_HEADERS = $(wildcard include/*/*.h)
 format:
 	clang-format -i $(FORMATTED)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(ALL_CFLAGS) -fno-caret-diagnostics
+	$(call say,tidy,$<) clang-tidy --quiet $< -- $(ALL_CFLAGS) -fno-caret-diagnostics
 	@touch $@
 
 lint: $(SOURCES:%.c=$(BUILD)/%.tidy)
-	clang-format --dry-run --Werror $(FORMATTED)
+	tests/lint/layers.sh
+	$(call say,cc,include) $(CC) $(ALL_CFLAGS) -Werror -fsyntax-only $(PUBLIC_HEADERS:%=-include %) -x c /dev/null
+	$(call say,style,src) clang-format --dry-run --Werror $(FORMATTED)
 	shellcheck -x $(shell find src tests docs .ci -name '*.sh' -o -name '*.bash' -o -name run)
 	NODE_PATH=/usr/share/nodejs eslint -f unix src/report/page
 
@@ -164,7 +166,7 @@ PURPOSE_correlate := fit conversions between language-model benchmarks
 PURPOSE_plot_density := draw how much language models know per gigabyte
 PURPOSE_compress_eval := score language models by how well they compress text
 $(BUILD)/%.1: $(BIN)/% src/install/manual.awk
-	$(BIN)/$* --help | awk -v program=$* -v purpose='$(PURPOSE_$*)' -v version=$(VERSION) -f src/install/manual.awk > $@
+	$(call say,man,$@) $(BIN)/$* --help | awk -v program=$* -v purpose='$(PURPOSE_$*)' -v version=$(VERSION) -f src/install/manual.awk > $@
 
 BINDIR = $(DESTDIR)$(PREFIX)/bin
 MANDIR = $(DESTDIR)$(PREFIX)/share/man/man1

@@ -7,9 +7,9 @@ typedef struct {
     const char *label; /* The caller keeps both strings alive. */
     const char *unit;  /* Of the speed: "tokens", "MB". */
     int64_t started_us, drawn_us;
-} progress;
+} progress_line;
 
-progress progress_start(const char *label, const char *unit);
+progress_line progress_start(const char *label, const char *unit);
 /* n_done counts units since the start; fraction_done is their share of this run's work, or 0 if that is unknown. */
-void progress_update(progress *p, double n_done, double fraction_done);
+void progress_update(progress_line *p, double n_done, double fraction_done);
 void progress_finish(void);

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/digest.h"
 #include "base/error.h"
-#include "formats/digest.h"
 
 typedef enum { CORPUS_BY_EXTENSION, CORPUS_TEXT, CORPUS_JSONL, CORPUS_JSON } corpus_input;
 

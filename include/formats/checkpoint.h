@@ -1,9 +1,9 @@
 /* A model's files, a Hugging Face folder or a GGUF, as named tensors and settings. */
 #pragma once
 
+#include "base/digest.h"
 #include "base/error.h"
-#include "formats/digest.h"
-#include "formats/json.h"
+#include "base/json.h"
 #include "formats/tensor.h"
 
 typedef struct checkpoint checkpoint;

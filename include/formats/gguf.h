@@ -1,7 +1,7 @@
 /* The header of one GGUF file: its metadata, its vocabulary and its list of tensors. */
 #pragma once
 
-#include "formats/json.h"
+#include "base/json.h"
 
 typedef struct gguf gguf;
 

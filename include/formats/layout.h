@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "formats/json.h"
+#include "base/json.h"
 
 #define LAYOUT_CONFIG "config.json"
 #define LAYOUT_WEIGHTS "model.safetensors"

@@ -1,7 +1,7 @@
 /* What a model's settings say about its quantization. */
 #pragma once
 
-#include "formats/json.h"
+#include "base/json.h"
 
 #define QUANTIZATION_MLX_MESSAGE "MLX weights, which only Apple's MLX runs; name the original model or a GGUF of it"
 

@@ -1,4 +1,4 @@
-/* The ways in which weights are stored. Private to src/formats and its tests. */
+/* The ways in which weights are stored. */
 #pragma once
 
 #include "formats/tensor.h"

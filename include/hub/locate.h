@@ -1,7 +1,7 @@
 /* Finds a model's files on this machine, downloading them first when the name is a Hub name. */
 #pragma once
 
-#include "formats/json.h"
+#include "base/json.h"
 
 typedef enum {
     LOCATE_TOKENIZER,     /* And config.json. Of a GGUF it is the whole file, or the first part of a split one. */

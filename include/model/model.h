@@ -14,7 +14,7 @@ typedef struct {
     size_t width;      /* Each run of this many values is normalized alone: one head, or the whole row. */
     const float *gain; /* [width], as multiplied: Gemma's 1 + w is already formed. May be NULL. */
     const float *bias; /* [width]; may be NULL. */
-} norm;
+} normalizer;
 
 typedef enum {
     ACTIVATION_SILU,
@@ -43,7 +43,7 @@ typedef struct {
     size_t n_heads, n_kv_heads, head_dim;
     linear query, key, value, output;
     linear output_gate; /* The heads' output is multiplied by sigmoid(output_gate x). */
-    norm query_norm, key_norm, value_norm;
+    normalizer query_norm, key_norm, value_norm;
     const rope *rope;   /* Layers with equal settings share one. */
     float scale;        /* Of query . key */
     float soft_cap;     /* s becomes cap * tanh(s / cap); 0 for none. */
@@ -61,7 +61,7 @@ typedef struct {
     const float *conv;       /* [qkv.n_out, conv_width], oldest position first; SiLU follows. */
     const float *decay_rate; /* [n_value_heads], negative: the state shrinks by exp(rate * softplus(decay x + bias)). */
     const float *decay_bias; /* [n_value_heads] */
-    norm output_norm;
+    normalizer output_norm;
 } delta_net;
 
 /* The n_active experts with the highest router logits, weighted by the softmax of the logits. */
@@ -73,7 +73,7 @@ typedef struct {
     const feed_forward *experts; /* [n_experts] */
     linear dense_gate;           /* One output: the layer's dense part is multiplied by its sigmoid. */
     /* Gemma 4: the router and the experts norm the residual themselves, and both halves are normed before their sum. */
-    norm router_norm, input_norm, output_norm, dense_output_norm;
+    normalizer router_norm, input_norm, output_norm, dense_output_norm;
 } mixture;
 
 /* Gemma 4: x += output_norm(output(act(gate x) * e)),
@@ -81,17 +81,17 @@ typedef struct {
 typedef struct {
     const tensor *embedding; /* [n_tokens, n_layers * width]; this layer's columns start at its index * width. */
     linear projection, gate, output;
-    norm projection_norm, output_norm;
+    normalizer projection_norm, output_norm;
     activation activation;
 } layer_input;
 
 /* x += residual_scale * mixer_output_norm(mixer(mixer_norm x)), where the mixer is attention or a delta net;
  * x += residual_scale * feed_output_norm((dense + mixture)(feed_norm x)); then the layer's input; x *= output_scale. */
 typedef struct {
-    norm mixer_norm, mixer_output_norm;
+    normalizer mixer_norm, mixer_output_norm;
     attention attention; /* n_heads is 0 in a delta-net layer. */
     delta_net delta_net;
-    norm feed_norm, feed_output_norm;
+    normalizer feed_norm, feed_output_norm;
     feed_forward dense;
     mixture mixture;
     layer_input input;
@@ -106,13 +106,13 @@ typedef struct {
 
     const tensor *embedding; /* [n_tokens, dim] */
     float embedding_scale;
-    norm embedding_norm;
+    normalizer embedding_norm;
     const tensor *positions; /* [context, dim], learned and added. */
     const layer *layers;
     bool is_parallel; /* The mixer and the feed-forward part both read the layer's input. */
     float residual_scale;
 
-    norm final_norm;
+    normalizer final_norm;
     linear head;
     float logit_scale;
     float logit_soft_cap; /* 0 for none. */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "score/result.h"
+#include "rows/result.h"
 
 typedef enum { REPORT_TABLE, REPORT_CSV, REPORT_JSONL, REPORT_MARKDOWN, REPORT_HTML } report_format;
 extern const char *const report_format_names[]; /* In that order, then NULL. */

@@ -28,12 +28,12 @@ typedef struct {
 typedef struct {
     double *x, *y, *weights;
     size_t n, capacity;
-} sample;
+} fit_points;
 
 /* Ignores a point with NaN in it. */
-void sample_add(sample *s, double x, double y, double weight);
+void fit_points_add(fit_points *s, double x, double y, double weight);
 /* Fits the points and releases them. */
-fit sample_fit(sample *s);
+fit fit_points_fit(fit_points *s);
 
 /* A line that is taken as given, with no intervals. */
 line line_exact(double slope, double intercept);

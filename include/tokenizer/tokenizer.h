@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/digest.h"
 #include "base/error.h"
-#include "formats/digest.h"
 
 typedef struct tokenizer tokenizer;
 

@@ -4,12 +4,12 @@
 
 enum { REDRAW_INTERVAL_US = 250000 };
 
-progress progress_start(const char *label, const char *unit) {
+progress_line progress_start(const char *label, const char *unit) {
     int64_t now_us = g_get_monotonic_time();
-    return (progress){.label = label, .unit = unit, .started_us = now_us, .drawn_us = now_us};
+    return (progress_line){.label = label, .unit = unit, .started_us = now_us, .drawn_us = now_us};
 }
 
-void progress_update(progress *p, double n_done, double fraction_done) {
+void progress_update(progress_line *p, double n_done, double fraction_done) {
     int64_t now_us = g_get_monotonic_time();
     if (now_us - p->drawn_us < REDRAW_INTERVAL_US)
         return;

@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/output.h"
 
-const char *const canvas_format_names[] = {"webp", "png", "svg", "pdf", NULL};
+const char *const chart_format_names[] = {"webp", "png", "svg", "pdf", NULL};
 
 enum { PAGE_WIDTH = 1080, PAGE_HEIGHT = 630, SPECKLING_MARKS = 10000 };
 static const double POINTS_PER_PIXEL = 72.0 / 300;
@@ -22,7 +22,7 @@ static cairo_surface_t *open_surface(const canvas *cv, int width_px, int height_
     if (canvas_is_raster(cv))
         return cairo_image_surface_create(CAIRO_FORMAT_RGB24, width_px, height_px);
     cairo_surface_t *surface;
-    if (cv->format == CANVAS_SVG) {
+    if (cv->format == CHART_SVG) {
         surface = cairo_svg_surface_create_for_stream(append_bytes, cv->bytes, width_px, height_px);
         cairo_svg_surface_set_document_unit(surface, CAIRO_SVG_UNIT_PX);
     } else {
@@ -34,7 +34,7 @@ static cairo_surface_t *open_surface(const canvas *cv, int width_px, int height_
     return surface;
 }
 
-canvas *canvas_open(canvas_format format, int width_px, int height_px) {
+canvas *canvas_open(chart_format format, int width_px, int height_px) {
     double pixels_per_unit = fmin((double)width_px / PAGE_WIDTH, (double)height_px / PAGE_HEIGHT);
     canvas *cv = g_new(canvas, 1);
     *cv = (canvas){.format = format,
@@ -45,7 +45,7 @@ canvas *canvas_open(canvas_format format, int width_px, int height_px) {
     cairo_surface_t *surface = open_surface(cv, width_px, height_px);
     cv->cr = cairo_create(surface);
     cairo_surface_destroy(surface);
-    double zoom = pixels_per_unit * (format == CANVAS_PDF ? POINTS_PER_PIXEL : 1);
+    double zoom = pixels_per_unit * (format == CHART_PDF ? POINTS_PER_PIXEL : 1);
     cairo_scale(cv->cr, zoom, zoom);
     cairo_set_line_join(cv->cr, CAIRO_LINE_JOIN_ROUND);
     canvas_set_colour(cv->cr, PAPER, 1);
@@ -83,10 +83,10 @@ static cairo_status_t encode(canvas *cv) {
     if (cairo_status(cv->cr))
         return cairo_status(cv->cr);
     cairo_surface_flush(surface);
-    if (cv->format == CANVAS_WEBP)
+    if (cv->format == CHART_WEBP)
         return encode_webp(surface, cv->n_marks >= SPECKLING_MARKS, cv->bytes) ? CAIRO_STATUS_SUCCESS
                                                                                : CAIRO_STATUS_NO_MEMORY;
-    if (cv->format == CANVAS_PNG)
+    if (cv->format == CHART_PNG)
         return cairo_surface_write_to_png_stream(surface, append_bytes, cv->bytes);
     cairo_surface_finish(surface);
     return cairo_surface_status(surface);
@@ -110,7 +110,7 @@ void canvas_free(canvas *cv) {
 }
 
 bool canvas_is_raster(const canvas *cv) {
-    return cv->format == CANVAS_WEBP || cv->format == CANVAS_PNG;
+    return cv->format == CHART_WEBP || cv->format == CHART_PNG;
 }
 
 void canvas_set_colour(cairo_t *cr, uint32_t colour, double opacity) {

@@ -18,9 +18,14 @@ static const struct {
     [VIEW_COMPRESSION] = {"Measured compression against file size", view_compression},
 };
 
-bool view_draw(canvas *cv, const study *s, const char *title, errbuf *err) {
+static bool draw(canvas *cv, const study *s, const char *title, errbuf *err) {
     g_auto(page) pg = page_start(cv, title ? title : views[s->options->view].title);
     return views[s->options->view].draw(&pg, s, err);
+}
+
+bool chart_write(const study *s, const chart_options *options, errbuf *err) {
+    g_autoptr(canvas) cv = canvas_open(options->format, options->width_px, options->height_px);
+    return draw(cv, s, options->title, err) && canvas_save(cv, options->path, err);
 }
 
 mark_style view_key_style(mark_shape shape) {

@@ -13,7 +13,7 @@ static bool has_complete_result(const GPtrArray *results) {
 }
 
 static bool score(run_request *request, report_format format, errbuf *err) {
-    request->subject.needs_digest = request->results_folder || (format != REPORT_TABLE && format != REPORT_MARKDOWN);
+    request->scoring.needs_digest = request->results_folder || (format != REPORT_TABLE && format != REPORT_MARKDOWN);
     g_autoptr(GPtrArray) results = result_list_new();
     bool ok = run_score(request, results, err);
     if (request->shard.count > 1) {

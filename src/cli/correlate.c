@@ -1,5 +1,4 @@
 /* correlate: fits the lines that convert benchmark scores to MMLU. */
-#include "base/heap.h"
 #include "cli/correlate/run.h"
 #include "cli/table_options.h"
 
@@ -58,7 +57,6 @@ static bool run(char **argv, errbuf *err) {
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {
-    heap_prepare_for_short_run();
     errbuf err = {0};
     return command_finish(run(argv, &err), &err);
 }

@@ -77,7 +77,7 @@ static bool select_document(pass *p, document *doc, json_t *fields) {
     return p->visit(doc, p->data, p->err);
 }
 
-static bool read_record(const record *r, void *data) {
+static bool read_record(const raw_record *r, void *data) {
     pass *p = data;
     p->n_records++;
     if (p->c->sample && !sample_has(p->c->sample, p->n_records))

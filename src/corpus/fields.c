@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "base/text.h"
-#include "formats/json.h"
 
 /* "meta.source" reaches into an object, unless a field has that very name. */
 static json_t *find(json_t *record, const char *name) {

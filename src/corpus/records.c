@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "corpus/encoding.h"
-#include "formats/json.h"
 
 enum { MAX_RECORD_BYTES = 500 * 1000 * 1000, END = -1 };
 
@@ -22,7 +22,7 @@ bool records_look_like_json(const stream *content) {
     return stream_holds(content, at, "{") || stream_holds(content, at, "[");
 }
 
-json_t *record_parse(const record *r) {
+json_t *record_parse(const raw_record *r) {
     const stream *s = r->content;
     json_error_t fault;
     json_t *value = json_load_python(s->bytes, r->size_bytes, JSON_DECODE_ANY, &fault);
@@ -96,7 +96,7 @@ static bool visit_value(splitter *sp) {
         if (!stream_fill(sp->s, MIN(2 * v.size_bytes, MAX_RECORD_BYTES) + 1))
             return false;
     }
-    if (!sp->visit(&(record){sp->s, v.size_bytes, true, sp->line}, sp->data))
+    if (!sp->visit(&(raw_record){sp->s, v.size_bytes, true, sp->line}, sp->data))
         return false;
     stream_skip(sp->s, v.size_bytes);
     sp->line += v.n_lines;
@@ -139,5 +139,5 @@ bool records_visit(stream *content, bool is_json, record_visitor visit, void *da
     if (content->n_bytes > MAX_RECORD_BYTES)
         return error_set(content->err, "%s: " TOO_LARGE "; split it, or pass --input jsonl if it holds records",
                          content->place);
-    return visit(&(record){.content = content, .size_bytes = content->n_bytes}, data);
+    return visit(&(raw_record){.content = content, .size_bytes = content->n_bytes}, data);
 }

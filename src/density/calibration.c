@@ -51,15 +51,15 @@ fit calibration_fit(measured *m, const catalog *c, const conversion *conversions
         if (f->row != NO_ROW && (!best_by_row[f->row] || f->rate.value < best_by_row[f->row]->rate.value))
             best_by_row[f->row] = f;
     }
-    sample points = {0};
+    fit_points points = {0};
     for (size_t i = 0; i < m->files->len; i++) {
         measured_file *f = m->files->pdata[i];
         int basis;
         bool is_best = f->row != NO_ROW && best_by_row[f->row] == f;
         f->published = is_best ? density_equivalent(c, conversions, NULL, f->row, &basis).value : NAN;
-        sample_add(&points, f->rate.value, f->published, 1);
+        fit_points_add(&points, f->rate.value, f->published, 1);
     }
-    fit calibration = sample_fit(&points);
+    fit calibration = fit_points_fit(&points);
     predict(m, &calibration);
     return calibration;
 }

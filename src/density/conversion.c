@@ -22,14 +22,14 @@ static bool repeats_scores(const catalog *c, size_t row, const field *x, const f
 
 static fit fit_scores(const catalog *c, int b, int target, const GArray *rows, bool is_weighted) {
     const field *x = &c->benchmarks[b].scores, *y = &c->benchmarks[target].scores;
-    sample points = {0};
+    fit_points points = {0};
     for (size_t i = 0; i < rows->len; i++) {
         size_t row = g_array_index(rows, size_t, i);
         if (!isunordered(x->values[row], y->values[row]) && !repeats_scores(c, row, x, y))
-            sample_add(&points, x->values[row], y->values[row],
-                       is_weighted ? sources_weight(x->qualities[row], y->qualities[row]) : 1);
+            fit_points_add(&points, x->values[row], y->values[row],
+                           is_weighted ? sources_weight(x->qualities[row], y->qualities[row]) : 1);
     }
-    return sample_fit(&points);
+    return fit_points_fit(&points);
 }
 
 static conversion fit_directly(const catalog *c, int b, const GArray *rows, bool is_weighted) {

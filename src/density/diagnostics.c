@@ -165,10 +165,10 @@ GArray *diagnostics_fit_columns(const table *t, int x_column, int y_column, int 
     g_autoptr(GPtrArray) groups = groups_split(t, by_column);
     for (size_t i = 0; i < groups->len; i++) {
         const group *g = groups->pdata[i];
-        sample points = {0};
+        fit_points points = {0};
         for (const size_t *row = (size_t *)g->rows->data, *end = row + g->rows->len; row < end; row++)
-            sample_add(&points, x[*row], y[*row], 1);
-        group_fit fitted = {g->name, sample_fit(&points)};
+            fit_points_add(&points, x[*row], y[*row], 1);
+        group_fit fitted = {g->name, fit_points_fit(&points)};
         g_array_append_val(fits, fitted);
     }
     return fits;

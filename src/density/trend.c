@@ -7,12 +7,12 @@ static double months_to_double(double slope) {
 }
 
 trend trend_fit(const study *s) {
-    sample points = {0};
+    fit_points points = {0};
     for (size_t i = 0; i < s->records->len; i++) {
         const standing *record = s->records->pdata[i];
-        sample_add(&points, record->day, log2(record->density), 1);
+        fit_points_add(&points, record->day, log2(record->density), 1);
     }
-    fit f = sample_fit(&points);
+    fit f = fit_points_fit(&points);
     estimate slope = line_slope(&f.line);
     return (trend){f, {months_to_double(slope.value), months_to_double(slope.high), months_to_double(slope.low)}};
 }

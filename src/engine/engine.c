@@ -102,10 +102,10 @@ static batch batch_lay_out(const window *windows, size_t n_windows) {
     size_t n_rows = count_inputs(windows, n_windows), row = 0, n_targets = 0;
     uint32_t *tokens = g_new(uint32_t, 4 * n_rows), *positions = tokens + n_rows;
     uint32_t *target_rows = positions + n_rows, *targets = target_rows + n_rows;
-    span *spans = g_new(span, n_windows);
+    row_span *spans = g_new(row_span, n_windows);
     for (size_t i = 0; i < n_windows; i++) {
         const window *w = &windows[i];
-        spans[i] = (span){row, w->n_tokens - 1};
+        spans[i] = (row_span){row, w->n_tokens - 1};
         for (size_t position = 0; position + 1 < w->n_tokens; position++, row++) {
             tokens[row] = (uint32_t)w->tokens[position];
             positions[row] = (uint32_t)position;

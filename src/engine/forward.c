@@ -31,7 +31,7 @@ static matrix new_zeros(const state *s, size_t n_columns) {
     return m;
 }
 
-static operand *new_operand(const state *s, matrix in, const norm *n) {
+static operand *new_operand(const state *s, matrix in, const normalizer *n) {
     return s->device->new_operand(s->device, in, n, NULL, in.n_rows, s->precision);
 }
 
@@ -55,7 +55,7 @@ static matrix project(const state *s, const operand *x, const linear *weights) {
 }
 
 /* x += scale * n(weights in), and frees in. */
-static void add_to_residual(const state *s, matrix in, const linear *weights, const norm *n, float scale) {
+static void add_to_residual(const state *s, matrix in, const linear *weights, const normalizer *n, float scale) {
     device *d = s->device;
     operand *rows = new_operand(s, in, NULL);
     d->free_matrix(d, in);
@@ -136,7 +136,7 @@ static void add_experts(const state *s, const layer *l, const routing *r, size_t
         downs[e - first] = (product){PRODUCT_STORE, &expert->down, .first_row = row, .out = matrix_rows(out, row, n)};
     }
 
-    const norm *input_norm = mix->input_norm.kind == NORM_NONE ? &l->feed_norm : &mix->input_norm;
+    const normalizer *input_norm = mix->input_norm.kind == NORM_NONE ? &l->feed_norm : &mix->input_norm;
     operand *in = d->new_operand(d, s->x, input_norm, r->rows + start, n_rows, s->precision);
     d->multiply(d, in, ups, last - first);
     d->free_operand(d, in);
@@ -151,7 +151,7 @@ static void add_experts(const state *s, const layer *l, const routing *r, size_t
 static routing route(const state *s, const layer *l) {
     device *d = s->device;
     const mixture *mix = &l->mixture;
-    const norm *n = mix->router_norm.kind == NORM_NONE ? &l->feed_norm : &mix->router_norm;
+    const normalizer *n = mix->router_norm.kind == NORM_NONE ? &l->feed_norm : &mix->router_norm;
     /* Rounding here changes which experts run, so it never takes 8 bits. */
     operand *in = d->new_operand(d, s->x, n, NULL, s->x.n_rows, MIN(s->precision, PRECISION_HIGH));
     matrix logits = project(s, in, &mix->router);
@@ -250,7 +250,7 @@ static void run_layer(const state *s, size_t index) {
         add_feed_forward(s, l);
     if (l->input.embedding)
         add_layer_input(s, index);
-    s->device->normalize(s->device, s->x, &(norm){.kind = NORM_NONE}, l->output_scale);
+    s->device->normalize(s->device, s->x, &(normalizer){.kind = NORM_NONE}, l->output_scale);
 }
 
 operand *forward_run(const forward_pass *pass) {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/mapping.h"
 #include "formats/gguf.h"
 #include "formats/layout.h"
-#include "formats/mapping.h"
 #include "formats/quantization.h"
 #include "formats/safetensors.h"
 #include "formats/scales.h"

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/mapping.h"
 #include "base/rounding.h"
-#include "formats/mapping.h"
 #include "formats/tensor_set.h"
 #include "formats/weight_format.h"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/mapping.h"
 #include "base/rounding.h"
-#include "formats/mapping.h"
 #include "formats/tensor_set.h"
 #include "formats/weight_format.h"
 

@@ -23,7 +23,7 @@ typedef struct {
     int fd;
     EVP_MD_CTX *hash;
     uint64_t size_bytes, received_bytes;
-    progress progress;
+    progress_line progress;
 } partial;
 
 static bool fail_with_errno(const char *path, errbuf *err) {

@@ -177,10 +177,10 @@ static float *load_bias(loader *l, role r, size_t n_matrices, size_t width) {
     return decode(l, claim(l, r, bias_suffixes, (size_t[]){1, n_matrices, width}));
 }
 
-norm weights_bare_norm(loader *l, size_t width) {
-    return (norm){.kind = has_trait(l, LAYER_NORM) ? NORM_LAYER : NORM_RMS,
-                  .epsilon = setting_number(l, "rms_norm_eps"),
-                  .width = width};
+normalizer weights_bare_norm(loader *l, size_t width) {
+    return (normalizer){.kind = has_trait(l, LAYER_NORM) ? NORM_LAYER : NORM_RMS,
+                        .epsilon = setting_number(l, "rms_norm_eps"),
+                        .width = width};
 }
 
 static bool stores_gain_less_one(const loader *l, role r) {
@@ -188,12 +188,12 @@ static bool stores_gain_less_one(const loader *l, role r) {
     return has_trait(l, GAINS_FROM_ZERO) && !l->is_gguf && !is_exception;
 }
 
-norm weights_norm(loader *l, role r, size_t width) {
+normalizer weights_norm(loader *l, role r, size_t width) {
     float *gain = weights_values(l, r, 1, width);
     if (gain && stores_gain_less_one(l, r))
         for (size_t i = 0; i < width; i++)
             gain[i] += 1;
-    norm n = weights_bare_norm(l, width);
+    normalizer n = weights_bare_norm(l, width);
     n.gain = gain;
     n.bias = n.kind == NORM_LAYER ? load_bias(l, r, 1, width) : NULL;
     return n;

@@ -66,22 +66,22 @@ static void open_table(FILE *out, const char *class, const char *title) {
 /* The rates that a column's colours span. Baselines are left out: they would make all models look alike. */
 typedef struct {
     double best, worst;
-} span;
+} rate_range;
 
-static span *measure_spans(const board *b) {
-    span *spans = g_new(span, b->columns->len + 1);
+static rate_range *measure_spans(const board *b) {
+    rate_range *spans = g_new(rate_range, b->columns->len + 1);
     for (guint column = 0; column <= b->columns->len; column++) {
-        spans[column] = (span){NAN, NAN};
+        spans[column] = (rate_range){NAN, NAN};
         for (guint i = 0; i < b->entries->len; i++) {
             const board_entry *entry = b->entries->pdata[i];
             double rate = row_is_baseline(entry->facts) ? NAN : board_rate(b, entry, column);
-            spans[column] = (span){fmin(spans[column].best, rate), fmax(spans[column].worst, rate)};
+            spans[column] = (rate_range){fmin(spans[column].best, rate), fmax(spans[column].worst, rate)};
         }
     }
     return spans;
 }
 
-static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint column, span colours) {
+static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint column, rate_range colours) {
     bool is_average = column == b->columns->len;
     const row *r = is_average ? NULL : board_scored_cell(b, entry, column);
     double rate = board_rate(b, entry, column), margin = r ? row_margin(r) : is_average ? entry->margin : NAN;
@@ -144,7 +144,7 @@ static void emit_rates(FILE *out, const board *b, const char *title) {
         emit_header(out, "dataset", board_column_at(b, column)->name);
     fputs("</tr></thead>\n<tbody>\n", out);
 
-    g_autofree span *spans = measure_spans(b);
+    g_autofree rate_range *spans = measure_spans(b);
     for (guint i = 0; i < b->entries->len; i++) {
         const board_entry *entry = b->entries->pdata[i];
         if (is_ranked)

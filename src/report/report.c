@@ -2,7 +2,8 @@
 
 #include "report/legend.h"
 #include "report/print.h"
-#include "report/read.h"
+#include "rows/read.h"
+#include "store/store.h"
 #include "table/decode.h"
 
 const char *const report_format_names[] = {"table", "csv", "jsonl", "markdown", "html", NULL};
@@ -52,7 +53,7 @@ static bool read_folders(const char *const *paths, GPtrArray *results, errbuf *e
         if (is_folder(*paths))
             g_ptr_array_add(folders, (char *)*paths);
     g_ptr_array_add(folders, NULL);
-    return !folders->pdata[0] || results_read((const char *const *)folders->pdata, results, err);
+    return !folders->pdata[0] || store_read_results((const char *const *)folders->pdata, results, err);
 }
 
 static bool read_file(const char *path, GPtrArray *rows, errbuf *err) {

@@ -1,6 +1,6 @@
 #include "score/baseline_pass.h"
 
-#include "score/relay.h"
+#include "base/work_queue.h"
 
 enum { BUNDLE_BYTES = 64 * 1024, BUNDLE_DOCUMENTS = 512 };
 
@@ -20,8 +20,8 @@ typedef struct {
     job *job;
     const baseline *baseline;
     GAsyncQueue *idle_compressors;
-    dealer *dealer;
-    relay *relay;
+    shard_dealer *dealer;
+    work_queue *queue;
     bundle *filling;
 } baseline_pass;
 
@@ -61,37 +61,37 @@ static bool keep_bundle(void *batch, void *data, errbuf *err) {
     job *j = ((baseline_pass *)data)->job;
     for (size_t i = 0; i < b->members->len; i++) {
         const member *m = &g_array_index(b->members, member, i);
-        record r = {.text = m->text, .n_windows = 1};
+        window_record r = {.text = m->text, .n_windows = 1};
         r.counts[COUNT_STORED_BYTES] = m->compressed_bytes;
         r.counts[COUNT_NANOSECONDS] = count_from(b->duration_us * 1e3, (double)m->size_bytes / b->texts->len);
         job_keep(j, m->index, &r);
     }
-    meter_begin_batch(j->meter, (work){b->texts->len, b->texts->len / 1e3});
-    meter_show(1, j->meter);
+    progress_meter_begin_batch(j->meter, (work_amount){b->texts->len, b->texts->len / 1e3});
+    progress_meter_show(1, j->meter);
     return job_flush(j, err);
 }
 
 static bool take_document(const document *doc, size_t index, void *data, errbuf *err) {
     baseline_pass *pass = data;
-    if (!dealer_is_own(pass->dealer, doc->size_bytes) || ledger_has_text(pass->job->ledger, index))
+    if (!shard_dealer_is_own(pass->dealer, doc->size_bytes) || dataset_progress_has_text(pass->job->progress, index))
         return true;
     bundle *b = pass->filling = pass->filling ? pass->filling : bundle_new();
     member m = {.index = index, .size_bytes = doc->size_bytes, .text = doc->digest};
     g_array_append_val(b->members, m);
     g_string_append_len(b->texts, doc->text, doc->size_bytes);
     return (b->texts->len < BUNDLE_BYTES && b->members->len < BUNDLE_DOCUMENTS) ||
-           relay_push(pass->relay, g_steal_pointer(&pass->filling), err);
+           work_queue_push(pass->queue, g_steal_pointer(&pass->filling), err);
 }
 
 bool baseline_pass_run(job *j, const baseline *b, int n_threads, errbuf *err) {
     g_autoptr(GAsyncQueue) compressors = g_async_queue_new_full((GDestroyNotify)compressor_free);
-    g_autoptr(dealer) documents = dealer_new(j->task->shard, j->task->text_digest.low);
+    g_autoptr(shard_dealer) documents = shard_dealer_new(j->task->shard, j->task->text_digest.low);
     baseline_pass pass = {.job = j, .baseline = b, .idle_compressors = compressors, .dealer = documents};
-    pass.relay = relay_new(n_threads, (relay_stages){compress_bundle, keep_bundle, bundle_free}, &pass, err);
-    bool ok = pass.relay && job_visit(j, take_document, &pass, err) &&
-              (!pass.filling || relay_push(pass.relay, g_steal_pointer(&pass.filling), err)) &&
-              relay_drain(pass.relay, err);
-    relay_free(pass.relay);
+    pass.queue = work_queue_new(n_threads, (work_queue_stages){compress_bundle, keep_bundle, bundle_free}, &pass, err);
+    bool ok = pass.queue && job_visit(j, take_document, &pass, err) &&
+              (!pass.filling || work_queue_push(pass.queue, g_steal_pointer(&pass.filling), err)) &&
+              work_queue_drain(pass.queue, err);
+    work_queue_free(pass.queue);
     g_clear_pointer(&pass.filling, bundle_free);
     return ok;
 }

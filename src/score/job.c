@@ -16,14 +16,14 @@ static bool check_document(const document *doc, void *data, errbuf *err) {
 }
 
 bool job_visit(const job *j, job_visitor visit, void *data, errbuf *err) {
-    checked_pass pass = {j->inventory->digests, 0, visit, data};
+    checked_pass pass = {j->documents->digests, 0, visit, data};
     return corpus_visit(j->corpus, check_document, &pass, err) &&
            (pass.index == pass.digests->len ||
             error_set(err, "%s: has lost documents since this run began", j->task->dataset));
 }
 
-void job_keep(job *j, size_t text_index, const record *r) {
-    if (ledger_add(j->ledger, text_index, r, j->task->made_by.kernels) && j->records)
+void job_keep(job *j, size_t text_index, const window_record *r) {
+    if (dataset_progress_add(j->progress, text_index, r, j->task->made_by.kernels) && j->records)
         record_to_line(r, j->unwritten);
 }
 

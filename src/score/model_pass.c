@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "score/batch.h"
-#include "score/relay.h"
+#include "base/work_queue.h"
+#include "score/window_batch.h"
+#include "score/windowing.h"
 
 /* A document above this part of a shard's bytes is shared out by the window; a smaller one goes whole, so that only
  * its own shard tokenizes it. */
@@ -22,26 +23,26 @@ typedef struct {
 
 typedef struct {
     job *job;
-    subject *subject, *reference;
+    scored_model *scored, *reference;
     windowing windowing;
-    dealer *documents, *windows;
-    relay *relay;
-    batch *filling;
+    shard_dealer *documents, *windows;
+    work_queue *queue;
+    window_batch *filling;
     coded_text text;
     GArray *window; /* The tokens of the window at hand. */
 } model_pass;
 
 static bool score_batch(void *b, void *data, errbuf *err) {
     model_pass *pass = data;
-    return batch_score(b, pass->subject, pass->reference, pass->job->meter, err);
+    return window_batch_score(b, pass->scored, pass->reference, pass->job->meter, err);
 }
 
 static bool keep_batch(void *b, void *data, errbuf *err) {
-    return batch_keep(b, ((model_pass *)data)->job, err);
+    return window_batch_keep(b, ((model_pass *)data)->job, err);
 }
 
 static bool send_batch(model_pass *pass, errbuf *err) {
-    return !pass->filling || relay_push(pass->relay, g_steal_pointer(&pass->filling), err);
+    return !pass->filling || work_queue_push(pass->queue, g_steal_pointer(&pass->filling), err);
 }
 
 /* About how many bytes a token stands for: enough to line up the blocks of different tokenizers. */
@@ -81,10 +82,10 @@ static uint8_t *find_blocks(const tokenizer *t, const GArray *ids) {
 }
 
 /* Leaves the window's tokens in pass->window. */
-static piece cut_piece(model_pass *pass, size_t index, size_t n_windows, extent e) {
+static cut_window cut_piece(model_pass *pass, size_t index, size_t n_windows, window_extent e) {
     const coded_text *text = &pass->text;
     const protocol *p = pass->windowing.protocol;
-    int32_t prefix = pass->subject->prefix;
+    int32_t prefix = pass->scored->prefix;
     g_array_set_size(pass->window, 0);
     if (p->prefix == PREFIX_EACH_WINDOW)
         g_array_append_val(pass->window, prefix);
@@ -93,7 +94,7 @@ static piece cut_piece(model_pass *pass, size_t index, size_t n_windows, extent 
     if (p->prefix == PREFIX_OVERWRITES && prefix >= 0)
         g_array_index(pass->window, int32_t, 0) = prefix;
 
-    piece cut = {
+    cut_window cut = {
         .record = {.text = text->digest, .index = index, .n_windows = n_windows},
         .text_index = text->index,
         .place = text->place,
@@ -120,20 +121,23 @@ static bool add_windows(model_pass *pass, errbuf *err) {
                          "%s: its %u tokens do not fill one window, and the %s protocol drops the rest; try a "
                          "smaller --chunk than %zu",
                          text->place, text->ids->len, w->protocol->name, w->chunk);
-    ledger *l = pass->job->ledger;
-    g_autofree uint8_t *blocks = ledger_wants_blocks(l) ? find_blocks(pass->subject->tokenizer, text->ids) : NULL;
+    dataset_progress *progress = pass->job->progress;
+    g_autofree uint8_t *blocks =
+        dataset_progress_wants_blocks(progress) ? find_blocks(pass->scored->tokenizer, text->ids) : NULL;
     for (size_t i = 0; i < n_windows; i++) {
-        extent e = windowing_extent(w, text->ids->len, i);
+        window_extent e = windowing_extent(w, text->ids->len, i);
         size_t length = e.end - e.start;
-        if ((text->is_shared_out && !dealer_is_own(pass->windows, length)) || ledger_has_window(l, text->index, i))
+        if ((text->is_shared_out && !shard_dealer_is_own(pass->windows, length)) ||
+            dataset_progress_has_window(progress, text->index, i))
             continue;
-        piece cut = cut_piece(pass, i, n_windows, e);
-        if (pass->filling && batch_n_inputs(pass->filling) + cut.n_tokens > pass->subject->scorer->batch_tokens + 1 &&
+        cut_window cut = cut_piece(pass, i, n_windows, e);
+        if (pass->filling &&
+            window_batch_n_inputs(pass->filling) + cut.n_tokens > pass->scored->scorer->batch_tokens + 1 &&
             !send_batch(pass, err))
             return false;
         if (!pass->filling)
-            pass->filling = batch_new();
-        batch_add(pass->filling, &cut, (int32_t *)pass->window->data, blocks ? blocks + e.first_target : NULL);
+            pass->filling = window_batch_new();
+        window_batch_add(pass->filling, &cut, (int32_t *)pass->window->data, blocks ? blocks + e.first_target : NULL);
     }
     return true;
 }
@@ -142,8 +146,8 @@ static bool add_windows(model_pass *pass, errbuf *err) {
 static bool check_reference_ids(const model_pass *pass, const document *doc, size_t first, errbuf *err) {
     const GArray *own = pass->text.ids;
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    if (!subject_encode(pass->reference->tokenizer, pass->windowing.protocol, pass->subject->prefix, doc->text,
-                        doc->size_bytes, ids, &(tokenizer_losses){0}, err))
+    if (!scored_model_encode(pass->reference->tokenizer, pass->windowing.protocol, pass->scored->prefix, doc->text,
+                             doc->size_bytes, ids, &(tokenizer_losses){0}, err))
         return false;
     if (ids->len == own->len - first &&
         (!ids->len || !memcmp(ids->data, &g_array_index(own, int32_t, first), ids->len * sizeof(int32_t))))
@@ -154,8 +158,8 @@ static bool check_reference_ids(const model_pass *pass, const document *doc, siz
 static bool append_tokens(model_pass *pass, const document *doc, errbuf *err) {
     coded_text *text = &pass->text;
     size_t first = text->ids->len;
-    return (subject_encode(pass->subject->tokenizer, pass->windowing.protocol, pass->subject->prefix, doc->text,
-                           doc->size_bytes, text->ids, &text->losses, err) &&
+    return (scored_model_encode(pass->scored->tokenizer, pass->windowing.protocol, pass->scored->prefix, doc->text,
+                                doc->size_bytes, text->ids, &text->losses, err) &&
             (!pass->reference || check_reference_ids(pass, doc, first, err))) ||
            error_at(err, "%s", doc->place);
 }
@@ -166,8 +170,9 @@ static bool take_document(const document *doc, size_t index, void *data, errbuf 
     const job *j = pass->job;
     size_t n_shards = j->task->shard.count;
     bool is_shared_out =
-        n_shards > 1 && doc->size_bytes > inventory_whole(j->inventory)->n_bytes / n_shards / PARTS_PER_SHARD;
-    if (!is_shared_out && (!dealer_is_own(pass->documents, doc->size_bytes) || ledger_has_text(j->ledger, index)))
+        n_shards > 1 && doc->size_bytes > document_list_whole(j->documents)->n_bytes / n_shards / PARTS_PER_SHARD;
+    if (!is_shared_out &&
+        (!shard_dealer_is_own(pass->documents, doc->size_bytes) || dataset_progress_has_text(j->progress, index)))
         return true;
     GArray *ids = g_array_set_size(pass->text.ids, 0);
     pass->text = (coded_text){index, doc->digest, doc->place, doc->size_bytes, is_shared_out, ids, {0}};
@@ -182,20 +187,20 @@ static bool add_all_windows(model_pass *pass, errbuf *err) {
     const job *j = pass->job;
     if (!pass->windowing.protocol->joins_documents)
         return job_visit(j, take_document, pass, err);
-    const document_group *whole = inventory_whole(j->inventory);
+    const document_group *whole = document_list_whole(j->documents);
     pass->text = (coded_text){0, whole->text_digest, j->task->dataset, whole->n_bytes, true, pass->text.ids, {0}};
     return job_visit(j, join_document, pass, err) && add_windows(pass, err);
 }
 
-bool model_pass_run(job *j, subject *s, subject *reference, errbuf *err) {
-    const task *t = j->task;
-    g_autoptr(dealer) documents = dealer_new(t->shard, t->text_digest.low);
-    g_autoptr(dealer) windows = dealer_new(t->shard, t->text_digest.high);
+bool model_pass_run(job *j, scored_model *s, scored_model *reference, errbuf *err) {
+    const planned_task *t = j->task;
+    g_autoptr(shard_dealer) documents = shard_dealer_new(t->shard, t->text_digest.low);
+    g_autoptr(shard_dealer) windows = shard_dealer_new(t->shard, t->text_digest.high);
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     g_autoptr(GArray) window_ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     model_pass pass = {
         .job = j,
-        .subject = s,
+        .scored = s,
         .reference = reference,
         .windowing = {protocol_named(t->made_by.protocol), t->made_by.chunk, t->made_by.stride},
         .documents = documents,
@@ -203,9 +208,10 @@ bool model_pass_run(job *j, subject *s, subject *reference, errbuf *err) {
         .text.ids = ids,
         .window = window_ids,
     };
-    pass.relay = relay_new(1, (relay_stages){score_batch, keep_batch, (GDestroyNotify)batch_free}, &pass, err);
-    bool ok = pass.relay && add_all_windows(&pass, err) && send_batch(&pass, err) && relay_drain(pass.relay, err);
-    relay_free(pass.relay);
-    g_clear_pointer(&pass.filling, batch_free);
+    pass.queue =
+        work_queue_new(1, (work_queue_stages){score_batch, keep_batch, (GDestroyNotify)window_batch_free}, &pass, err);
+    bool ok = pass.queue && add_all_windows(&pass, err) && send_batch(&pass, err) && work_queue_drain(pass.queue, err);
+    work_queue_free(pass.queue);
+    g_clear_pointer(&pass.filling, window_batch_free);
     return ok;
 }

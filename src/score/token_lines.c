@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "score/baseline.h"
+#include "backend/baseline.h"
 
 typedef struct {
     FILE *out;
@@ -25,7 +25,8 @@ static void put_id(uint32_t id, FILE *out) {
 static bool print_document(const document *doc, void *data, errbuf *err) {
     printer *p = data;
     g_array_set_size(p->ids, 0);
-    if (!subject_encode(p->tokenizer, p->protocol, -1, doc->text, doc->size_bytes, p->ids, &(tokenizer_losses){0}, err))
+    if (!scored_model_encode(p->tokenizer, p->protocol, -1, doc->text, doc->size_bytes, p->ids, &(tokenizer_losses){0},
+                             err))
         return error_at(err, "%s", doc->place);
     for (size_t i = 0; i < p->ids->len; i++) {
         if (i)
@@ -37,16 +38,17 @@ static bool print_document(const document *doc, void *data, errbuf *err) {
 }
 
 bool token_lines_print(FILE *out, const run_request *request, errbuf *err) {
-    const char *source = g_array_index(request->models, named, 0).source;
+    const char *source = g_array_index(request->models, named_source, 0).source;
     if (baseline_named(source) && !g_file_test(source, G_FILE_TEST_EXISTS))
         return error_usage(err, "%s has no tokens", source);
-    g_autoptr(tokenizer) t = subject_open_tokenizer(source, &request->subject, err);
+    g_autoptr(tokenizer) t = scored_model_open_tokenizer(source, &request->scoring, err);
     if (!t)
         return false;
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    printer p = {out, t, request->subject.protocol, ids};
+    printer p = {out, t, request->scoring.protocol, ids};
     for (size_t i = 0; i < request->datasets->len; i++) {
-        g_autoptr(corpus) c = corpus_open(g_array_index(request->datasets, named, i).source, &request->corpus, err);
+        g_autoptr(corpus) c =
+            corpus_open(g_array_index(request->datasets, named_source, i).source, &request->corpus, err);
         if (!c || !corpus_visit(c, print_document, &p, err))
             return false;
     }

@@ -51,7 +51,8 @@ void token_log_discard(token_log *log) {
     g_free(log);
 }
 
-void token_log_add(token_log *log, const task *t, size_t document_index, size_t position, int32_t id, float nats) {
+void token_log_add(token_log *log, const planned_task *t, size_t document_index, size_t position, int32_t id,
+                   float nats) {
     sheet_add_text(log->rows, t->model);
     sheet_add_text(log->rows, t->dataset);
     sheet_add_integer(log->rows, t->made_by.chunk);

@@ -9,7 +9,7 @@
 enum { FEWEST_SOUND_POINTS = 10 };
 static const double LEAST_SOUND_R_SQUARED = 0.7;
 
-void sample_add(sample *s, double x, double y, double weight) {
+void fit_points_add(fit_points *s, double x, double y, double weight) {
     if (isnan(x) || isnan(y))
         return;
     if (s->n == s->capacity) {
@@ -35,7 +35,7 @@ typedef struct {
     double min, max, mean, squares; /* The last is the weighted sum of squares about the mean. */
 } spread;
 
-static spread spread_of(const double *values, const sample *s, double total_weight) {
+static spread spread_of(const double *values, const fit_points *s, double total_weight) {
     spread d = {values[0], values[0], 0, 0};
     for (size_t i = 0; i < s->n; i++) {
         d.min = MIN(d.min, values[i]);
@@ -54,7 +54,7 @@ static bool is_constant(spread d) {
 }
 
 /* Leaving a point out divides its residual by one minus its leverage, so no refitting is needed. */
-static double leave_one_out(const sample *s, const line *l, spread x, double total_weight) {
+static double leave_one_out(const fit_points *s, const line *l, spread x, double total_weight) {
     double sum = 0;
     for (size_t i = 0; i < s->n; i++) {
         double dx = s->x[i] - x.mean, leverage = s->weights[i] * (1 / total_weight + dx * dx / x.squares);
@@ -81,7 +81,7 @@ static void add_uncertainty(fit *f, double residual_squares, double total_weight
     f->p_value = variance > 0 ? 2 * gsl_cdf_tdist_Q(fabs(l->slope) / sqrt(l->slope_variance), freedom) : 0;
 }
 
-static fit fit_points(const sample *s) {
+static fit fit_line_through(const fit_points *s) {
     if (s->n < 2)
         return failed_fit(s->n, "fewer than two rows have both values");
     double total_weight = 0, residual_squares;
@@ -106,12 +106,12 @@ static fit fit_points(const sample *s) {
     return f;
 }
 
-fit sample_fit(sample *s) {
-    fit f = fit_points(s);
+fit fit_points_fit(fit_points *s) {
+    fit f = fit_line_through(s);
     g_free(s->x);
     g_free(s->y);
     g_free(s->weights);
-    *s = (sample){0};
+    *s = (fit_points){0};
     return f;
 }
 

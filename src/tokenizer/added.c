@@ -3,7 +3,7 @@
 #include <unicode/uchar.h>
 
 typedef struct {
-    span spelling;
+    byte_span spelling;
     added_token token;
 } entry;
 
@@ -28,7 +28,7 @@ void added_set_free(added_set *set) {
     g_free(set);
 }
 
-void added_set_add(added_set *set, span spelling, added_token token) {
+void added_set_add(added_set *set, byte_span spelling, added_token token) {
     if (!spelling.size)
         return;
     entry added = {{g_string_chunk_insert_len(set->spellings, spelling.bytes, spelling.size), spelling.size}, token};
@@ -37,7 +37,7 @@ void added_set_add(added_set *set, span spelling, added_token token) {
 }
 
 static int compare_entries(const void *a, const void *b) {
-    span x = ((const entry *)a)->spelling, y = ((const entry *)b)->spelling;
+    byte_span x = ((const entry *)a)->spelling, y = ((const entry *)b)->spelling;
     int order = memcmp(x.bytes, y.bytes, MIN(x.size, y.size));
     return order ? order : (x.size > y.size) - (x.size < y.size);
 }
@@ -68,7 +68,7 @@ static const entry *first_at_least(const entry *low, const entry *high, size_t d
     return low;
 }
 
-static const entry *longest_prefix(const added_set *set, span text) {
+static const entry *longest_prefix(const added_set *set, byte_span text) {
     const entry *low = (const entry *)set->entries->data, *high = low + set->entries->len, *longest = NULL;
     for (size_t depth = 0; depth < text.size && low < high; depth++) {
         uint8_t byte = text.bytes[depth];
@@ -87,12 +87,12 @@ static bool is_word_character(const char *at) {
            u_hasBinaryProperty(c, UCHAR_JOIN_CONTROL);
 }
 
-static bool touches_a_word(span text, size_t start, size_t end) {
+static bool touches_a_word(byte_span text, size_t start, size_t end) {
     return (start > 0 && is_word_character(g_utf8_prev_char(text.bytes + start))) ||
            (end < text.size && is_word_character(text.bytes + end));
 }
 
-static added_match widen(const entry *found, span text, size_t from, size_t at) {
+static added_match widen(const entry *found, byte_span text, size_t from, size_t at) {
     const char *start = text.bytes + at, *end = start + found->spelling.size;
     while (found->token.strips_left && start > text.bytes + from &&
            u_isUWhiteSpace(g_utf8_get_char(g_utf8_prev_char(start))))
@@ -102,7 +102,7 @@ static added_match widen(const entry *found, span text, size_t from, size_t at) 
     return (added_match){found->token.id, start - text.bytes, end - text.bytes, end - start - found->spelling.size};
 }
 
-bool added_set_search(const added_set *set, span text, size_t from, bool parse_special, added_match *match) {
+bool added_set_search(const added_set *set, byte_span text, size_t from, bool parse_special, added_match *match) {
     for (size_t at = from; at < text.size; at++) {
         if (!set->is_first_byte[(uint8_t)text.bytes[at]])
             continue;

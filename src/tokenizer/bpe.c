@@ -74,7 +74,7 @@ static void consider(bpe_encoder *e, uint32_t left) {
     if (right == e->n_symbols)
         return;
     candidate c = {.left = left, .end = s[right].next};
-    span joined = {e->text->str + s[left].offset, s[c.end].offset - s[left].offset};
+    byte_span joined = {e->text->str + s[left].offset, s[c.end].offset - s[left].offset};
     c.id = vocabulary_merge(e->model->vocabulary, joined, s[right].offset - s[left].offset, &c.rank);
     if (c.id >= 0)
         push_candidate(e, c);
@@ -107,8 +107,8 @@ static void finish_run(bpe_encoder *e) {
     g_string_truncate(e->text, 0);
 }
 
-static void add_symbol(bpe_encoder *e, int32_t id, span spelling) {
-    if (e->n_symbols && !vocabulary_may_join(e->model->vocabulary, (span){e->text->str, e->text->len}, spelling))
+static void add_symbol(bpe_encoder *e, int32_t id, byte_span spelling) {
+    if (e->n_symbols && !vocabulary_may_join(e->model->vocabulary, (byte_span){e->text->str, e->text->len}, spelling))
         finish_run(e);
     if (e->n_symbols + 1 >= e->capacity) {
         e->capacity = MAX(2 * e->capacity, 32);
@@ -123,7 +123,7 @@ static void add_symbol(bpe_encoder *e, int32_t id, span spelling) {
 }
 
 /* Adds a token for each byte of the character, or nothing if one of them is missing. */
-static bool add_byte_symbols(bpe_encoder *e, span character) {
+static bool add_byte_symbols(bpe_encoder *e, byte_span character) {
     int32_t ids[4] = {0};
     for (size_t i = 0; i < character.size; i++) {
         char spelling[sizeof "<0x00>"];
@@ -136,7 +136,7 @@ static bool add_byte_symbols(bpe_encoder *e, span character) {
     return true;
 }
 
-static void lose_character(bpe_encoder *e, span character, bool follows_lost_one) {
+static void lose_character(bpe_encoder *e, byte_span character, bool follows_lost_one) {
     const bpe_model *m = e->model;
     bool is_space = m->marks_spaces && character.size == 3 && memcmp(character.bytes, WORD_MARKER, 3) == 0;
     *e->uncoded_bytes += m->is_byte_level || is_space ? 1 : character.size;
@@ -146,11 +146,11 @@ static void lose_character(bpe_encoder *e, span character, bool follows_lost_one
     }
 }
 
-static void merge_word(bpe_encoder *e, span word) {
+static void merge_word(bpe_encoder *e, byte_span word) {
     const bpe_model *m = e->model;
     bool was_lost = false;
     for (size_t at = 0; at < word.size;) {
-        span character = {word.bytes + at, g_utf8_skip[(uint8_t)word.bytes[at]]};
+        byte_span character = {word.bytes + at, g_utf8_skip[(uint8_t)word.bytes[at]]};
         at += character.size;
         int32_t id = vocabulary_find(m->vocabulary, character);
         bool is_lost = id < 0 && !(m->falls_back && add_byte_symbols(e, character));
@@ -164,7 +164,7 @@ static void merge_word(bpe_encoder *e, span word) {
 }
 
 /* Most words are one token. The merges need to show only once that they lead to it. */
-void bpe_encode(bpe_encoder *e, span word) {
+void bpe_encode(bpe_encoder *e, byte_span word) {
     vocabulary *v = e->model->vocabulary;
     int32_t whole = word.size <= VOCABULARY_MAX_TOKEN_BYTES ? vocabulary_find(v, word) : -1;
     if (whole >= 0 && (e->model->takes_whole_words || vocabulary_is_reached(v, whole))) {

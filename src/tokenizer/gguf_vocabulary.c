@@ -24,7 +24,7 @@ static bool read_tokens(vocabulary *v, const gguf *g, size_t *n_tokens, errbuf *
     if (!tokens)
         return error_set(err, KEY("tokens") " is missing");
     for (size_t id = 0; id < *n_tokens; id++)
-        if (!vocabulary_set(v, id, (span){tokens[id].bytes, tokens[id].size_bytes}, err))
+        if (!vocabulary_set(v, id, (byte_span){tokens[id].bytes, tokens[id].size_bytes}, err))
             return false;
     vocabulary_index(v);
     return true;
@@ -37,13 +37,13 @@ static bool read_merges(vocabulary *v, const gguf *g, errbuf *err) {
         return error_set(err, KEY("merges") " is missing");
     g_autoptr(GString) joined = g_string_new(NULL);
     for (size_t i = 0; i < n_merges; i++) {
-        span text = {merges[i].bytes, merges[i].size_bytes};
+        byte_span text = {merges[i].bytes, merges[i].size_bytes};
         const char *space = text.size ? memchr(text.bytes + 1, ' ', text.size - 1) : NULL;
         size_t left_size = space ? space - text.bytes : 0;
         g_string_append_len(g_string_truncate(joined, 0), text.bytes, text.size);
         if (space)
             g_string_erase(joined, left_size, 1);
-        if (!vocabulary_add_merge(v, (span){joined->str, joined->len}, left_size, err))
+        if (!vocabulary_add_merge(v, (byte_span){joined->str, joined->len}, left_size, err))
             return false;
     }
     return true;

@@ -40,7 +40,7 @@ static bool add_token(tokenizer *t, const json_t *spec, int32_t stated_id, errbu
     const json_t *content = json_object_get(spec, "content");
     if (!json_is_string(content) || stated_id < 0)
         return error_set(err, "an added token needs \"content\" and an id below %d", VOCABULARY_MAX_TOKENS);
-    span spelling = {json_string_value(content), json_string_length(content)};
+    byte_span spelling = {json_string_value(content), json_string_length(content)};
     int32_t known_id = vocabulary_find(t->model.vocabulary, spelling);
     added_token token = {.id = known_id >= 0 ? known_id : stated_id,
                          .is_special = is_set(spec, "special"),
@@ -91,7 +91,7 @@ static bool read_post_processor(tokenizer *t, const json_t *spec, errbuf *err) {
            error_set(err, "type \"%s\" is not supported", type);
 }
 
-bool hugging_face_read_tokenizer(tokenizer *t, span file, errbuf *err) {
+bool hugging_face_read_tokenizer(tokenizer *t, byte_span file, errbuf *err) {
     g_autoptr(json_t) spec = json_stream_read(file, t->model.vocabulary, err);
     if (!spec || !read_model(&t->model, json_object_get(spec, "model"), err) || !json_steps_add(t, spec, err))
         return false;

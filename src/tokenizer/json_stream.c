@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     yajl_handle parser;
-    span file;
+    byte_span file;
     vocabulary *vocabulary;
     errbuf *err;
     int depth;
@@ -77,7 +77,7 @@ static int on_number(void *data, const char *text, size_t size) {
             return on_other_value(r);
         id = 10 * id + (text[i] - '0');
     }
-    return vocabulary_set(r->vocabulary, id, (span){r->key->str, r->key->len}, r->err);
+    return vocabulary_set(r->vocabulary, id, (byte_span){r->key->str, r->key->len}, r->err);
 }
 
 static void add_merge_part(reader *r, const unsigned char *text, size_t size) {
@@ -159,14 +159,14 @@ static bool add_merges(const reader *r) {
     const char *text = r->merge_text->str;
     for (guint i = 0; i < r->merges->len; i++) {
         merge_sizes sizes = g_array_index(r->merges, merge_sizes, i);
-        if (!vocabulary_add_merge(r->vocabulary, (span){text, sizes.size}, sizes.left_size, r->err))
+        if (!vocabulary_add_merge(r->vocabulary, (byte_span){text, sizes.size}, sizes.left_size, r->err))
             return false;
         text += sizes.size;
     }
     return true;
 }
 
-json_t *json_stream_read(span file, vocabulary *v, errbuf *err) {
+json_t *json_stream_read(byte_span file, vocabulary *v, errbuf *err) {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_other_value,
         .yajl_boolean = on_boolean,

@@ -16,7 +16,7 @@ static gpointer start_library(G_GNUC_UNUSED gpointer unused) {
     return NULL;
 }
 
-pattern *pattern_compile(span source, bool is_literal, errbuf *err) {
+pattern *pattern_compile(byte_span source, bool is_literal, errbuf *err) {
     static GOnce once = G_ONCE_INIT;
     g_once(&once, start_library, NULL);
     pattern *p;
@@ -59,7 +59,7 @@ bool matcher_check(const matcher *m, errbuf *err) {
     return error_set(err, "the tokenizer's pattern gave up on this text: %s", message);
 }
 
-static bool is_between_characters(span text, size_t offset) {
+static bool is_between_characters(byte_span text, size_t offset) {
     return offset == text.size || (text.bytes[offset] & 0xC0) != 0x80;
 }
 

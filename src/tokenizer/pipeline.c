@@ -40,7 +40,7 @@ bool pipeline_add_step(tokenizer *t, step_rule rule, errbuf *err) {
     return true;
 }
 
-bool pipeline_add_token(tokenizer *t, span spelling, added_token token, errbuf *err) {
+bool pipeline_add_token(tokenizer *t, byte_span spelling, added_token token, errbuf *err) {
     if (!vocabulary_set(t->model.vocabulary, token.id, spelling, err))
         return false;
     g_hash_table_insert(t->added_tokens, GINT_TO_POINTER(token.id), g_memdup2(&token, sizeof token));
@@ -74,17 +74,17 @@ static bool passage_end(passage *p, errbuf *err) {
     return matcher_check(m, err);
 }
 
-static span rewrite(passage *p, size_t index, span text, bool starts_text) {
+static byte_span rewrite(passage *p, size_t index, byte_span text, bool starts_text) {
     if (!p->rewritten[index])
         p->rewritten[index] = g_string_sized_new(text.size);
     GString *out = p->rewritten[index];
     step_rewrite(&p->t->steps[index], &p->context, text, starts_text, out);
     p->has_overflowed |= out->len > p->context.max_piece_bytes;
-    return (span){out->str, p->has_overflowed ? 0 : out->len};
+    return (byte_span){out->str, p->has_overflowed ? 0 : out->len};
 }
 
 /* The token is looked for in normalized text, so its spelling is normalized too. */
-static bool add_normalized_token(tokenizer *t, span spelling, added_token token, errbuf *err) {
+static bool add_normalized_token(tokenizer *t, byte_span spelling, added_token token, errbuf *err) {
     passage p = passage_start(t, spelling.size);
     for (size_t i = 0; spelling.size && t->steps[i].rule.kind != STEP_ADDED_TOKENS; i++)
         spelling = rewrite(&p, i, spelling, true);
@@ -96,7 +96,7 @@ bool pipeline_finish(tokenizer *t, errbuf *err) {
     GHashTableIter tokens;
     g_hash_table_iter_init(&tokens, t->added_tokens);
     for (added_token *token; g_hash_table_iter_next(&tokens, NULL, (gpointer *)&token);) {
-        span spelling = vocabulary_spelling(t->model.vocabulary, token->id);
+        byte_span spelling = vocabulary_spelling(t->model.vocabulary, token->id);
         /* Part of a character would leave pieces that are not UTF-8. */
         if (!g_utf8_validate(spelling.bytes, -1, NULL) || strlen(spelling.bytes) != spelling.size)
             continue;
@@ -110,10 +110,10 @@ bool pipeline_finish(tokenizer *t, errbuf *err) {
     return true;
 }
 
-static void run_steps(passage *p, size_t first, span text, bool starts_text);
+static void run_steps(passage *p, size_t first, byte_span text, bool starts_text);
 
 /* Takes the added tokens out of text, and hands what lies between them to the step next. */
-static void cut_at_tokens(passage *p, const added_set *tokens, size_t next, span text, bool starts_text) {
+static void cut_at_tokens(passage *p, const added_set *tokens, size_t next, byte_span text, bool starts_text) {
     size_t done = 0;
     for (added_match match; added_set_search(tokens, text, done, p->parse_special, &match); done = match.end) {
         run_steps(p, next, span_between(text, done, match.start), starts_text && done == 0);
@@ -123,7 +123,7 @@ static void cut_at_tokens(passage *p, const added_set *tokens, size_t next, span
     run_steps(p, next, span_between(text, done, text.size), starts_text && done == 0);
 }
 
-static void run_steps(passage *p, size_t first, span text, bool starts_text) {
+static void run_steps(passage *p, size_t first, byte_span text, bool starts_text) {
     if (!text.size)
         return;
     if (first == p->t->n_steps) {
@@ -133,7 +133,7 @@ static void run_steps(passage *p, size_t first, span text, bool starts_text) {
     const step *s = &p->t->steps[first];
     if (s->rule.kind == STEP_SPLIT) {
         splitter pieces = splitter_start(s, &p->context, text);
-        for (span piece; splitter_next(&pieces, &piece);)
+        for (byte_span piece; splitter_next(&pieces, &piece);)
             run_steps(p, first + 1, piece, starts_text && piece.bytes == text.bytes);
     } else if (s->rule.kind == STEP_ADDED_TOKENS) {
         cut_at_tokens(p, p->t->normalized_tokens, first + 1, text, starts_text);
@@ -143,7 +143,7 @@ static void run_steps(passage *p, size_t first, span text, bool starts_text) {
 }
 
 /* Where the marker stands for a space, one that the text itself holds cannot be told from a space. */
-static size_t count_marker_bytes(span text) {
+static size_t count_marker_bytes(byte_span text) {
     size_t size = strlen(WORD_MARKER), total = 0;
     const char *end = text.bytes + text.size;
     for (const char *at = text.bytes; (at = memchr(at, WORD_MARKER[0], end - at)); at += size)
@@ -155,7 +155,7 @@ bool tokenizer_encode(const tokenizer *t, const char *text, size_t size_bytes, t
                       tokenizer_losses *losses, errbuf *err) {
     if (size_bytes > TOKENIZER_MAX_TEXT_BYTES)
         return error_set(err, "a document of more than %d bytes cannot be tokenized", TOKENIZER_MAX_TEXT_BYTES);
-    span whole = {size_bytes ? text : "", size_bytes};
+    byte_span whole = {size_bytes ? text : "", size_bytes};
     passage p = passage_start(t, size_bytes);
     tokenizer_losses *found = &p.context.losses;
     g_autoptr(bpe_encoder) encoder = bpe_encoder_new(&t->model, ids, &found->uncoded_bytes);

@@ -29,12 +29,12 @@ bool step_marks_spaces(const step *s) {
            g_str_equal(s->rule.content, WORD_MARKER);
 }
 
-static void replace(const step *s, step_context *context, span text, GString *out) {
-    span content = span_of(s->rule.content);
+static void replace(const step *s, step_context *context, byte_span text, GString *out) {
+    byte_span content = span_of(s->rule.content);
     bool can_be_undone = step_marks_spaces(s);
     stretches at = {.pattern = s->pattern, .matcher = context->matcher, .text = text};
     while (out->len <= context->max_piece_bytes && stretches_next(&at)) {
-        span old = span_between(text, at.start, at.end), put = at.is_match ? content : old;
+        byte_span old = span_between(text, at.start, at.end), put = at.is_match ? content : old;
         g_string_append_len(out, put.bytes, put.size);
         if (!put.size)
             context->losses.uncoded_bytes += old.size;
@@ -43,8 +43,8 @@ static void replace(const step *s, step_context *context, span text, GString *ou
     }
 }
 
-static void prepend(const step *s, step_context *context, span text, bool starts_text, GString *out) {
-    span prefix = span_of(s->rule.content);
+static void prepend(const step *s, step_context *context, byte_span text, bool starts_text, GString *out) {
+    byte_span prefix = span_of(s->rule.content);
     bool is_wanted = starts_text || !s->rule.only_at_start;
     if (is_wanted && s->rule.only_if_absent) {
         bool has_space = text.bytes[0] == ' ';
@@ -66,7 +66,7 @@ static gunichar printable_for(uint8_t byte) {
     return byte == 0xAD ? 0x143 : byte;
 }
 
-static void spell_bytes(span text, GString *out) {
+static void spell_bytes(byte_span text, GString *out) {
     char *at = g_string_set_size(out, 2 * text.size)->str;
     for (size_t i = 0; i < text.size; i++) {
         gunichar c = printable_for(text.bytes[i]);
@@ -77,7 +77,7 @@ static void spell_bytes(span text, GString *out) {
     g_string_truncate(out, at - out->str);
 }
 
-void step_rewrite(const step *s, step_context *context, span text, bool starts_text, GString *out) {
+void step_rewrite(const step *s, step_context *context, byte_span text, bool starts_text, GString *out) {
     g_string_truncate(out, 0);
     switch (s->rule.kind) {
     case STEP_UNICODE_FORM: context->losses.normalized_bytes += unicode_form_apply(s->form, text, out); break;
@@ -88,7 +88,7 @@ void step_rewrite(const step *s, step_context *context, span text, bool starts_t
     }
 }
 
-splitter splitter_start(const step *s, step_context *context, span text) {
+splitter splitter_start(const step *s, step_context *context, byte_span text) {
     splitter started = {s, context, {.pattern = s->pattern, .matcher = context->matcher, .text = text}, false};
     started.has_stretch = stretches_next(&started.stretches);
     return started;
@@ -107,7 +107,7 @@ static bool stay_together(split_behavior behavior, bool first_is_match, bool sec
     }
 }
 
-bool splitter_next(splitter *s, span *piece) {
+bool splitter_next(splitter *s, byte_span *piece) {
     if (!s->has_stretch)
         return false;
     size_t start = s->stretches.start, end;

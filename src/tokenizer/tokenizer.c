@@ -1,6 +1,6 @@
 #include "tokenizer/tokenizer.h"
 
-#include "formats/mapping.h"
+#include "base/mapping.h"
 #include "tokenizer/gguf_vocabulary.h"
 #include "tokenizer/hugging_face.h"
 
@@ -13,7 +13,7 @@ static bool read_json(tokenizer *t, const char *path, errbuf *err) {
     g_autoptr(GBytes) file = mapping_open(path, err);
     if (!file)
         return false;
-    if (!hugging_face_read_tokenizer(t, (span){g_bytes_get_data(file, NULL), g_bytes_get_size(file)}, err))
+    if (!hugging_face_read_tokenizer(t, (byte_span){g_bytes_get_data(file, NULL), g_bytes_get_size(file)}, err))
         return error_at(err, "%s", path);
     g_autofree char *folder = g_path_get_dirname(path);
     return hugging_face_read_settings(t, folder, err);

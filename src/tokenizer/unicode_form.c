@@ -29,7 +29,7 @@ static bool starts_cluster(const UNormalizer2 *form, const char *at) {
 }
 
 /* Appends the cluster's normal form, and says whether it differs. */
-static bool append_cluster(const UNormalizer2 *form, span cluster, GString *out) {
+static bool append_cluster(const UNormalizer2 *form, byte_span cluster, GString *out) {
     UChar before[MAX_CLUSTER_BYTES + 4], after[MAX_EXPANSION * G_N_ELEMENTS(before)];
     UErrorCode status = U_ZERO_ERROR;
     int32_t n_before, size;
@@ -43,7 +43,7 @@ static bool append_cluster(const UNormalizer2 *form, span cluster, GString *out)
     return n_after != n_before || u_memcmp(before, after, n_before) != 0;
 }
 
-size_t unicode_form_apply(const UNormalizer2 *form, span text, GString *out) {
+size_t unicode_form_apply(const UNormalizer2 *form, byte_span text, GString *out) {
     size_t changed_bytes = 0;
     for (const char *start = text.bytes, *limit = start + text.size, *end; start < limit; start = end) {
         end = g_utf8_next_char(start);
@@ -58,7 +58,7 @@ size_t unicode_form_apply(const UNormalizer2 *form, span text, GString *out) {
         }
         while (end < limit && end - start < MAX_CLUSTER_BYTES && !starts_cluster(form, end))
             end = g_utf8_next_char(end);
-        if (append_cluster(form, (span){start, end - start}, out))
+        if (append_cluster(form, (byte_span){start, end - start}, out))
             changed_bytes += end - start;
     }
     return changed_bytes;

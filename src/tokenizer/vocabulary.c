@@ -55,18 +55,18 @@ static token *token_at(const vocabulary *v, size_t id) {
     return &g_array_index(v->tokens, token, id);
 }
 
-span vocabulary_spelling(const vocabulary *v, int32_t id) {
+byte_span vocabulary_spelling(const vocabulary *v, int32_t id) {
     if (id < 0 || (guint)id >= v->tokens->len || !token_at(v, id)->offset)
-        return (span){0};
-    return (span){v->spellings->str + token_at(v, id)->offset, token_at(v, id)->size};
+        return (byte_span){0};
+    return (byte_span){v->spellings->str + token_at(v, id)->offset, token_at(v, id)->size};
 }
 
-static bool is_spelled(const vocabulary *v, int32_t id, span spelling) {
-    span own = vocabulary_spelling(v, id);
+static bool is_spelled(const vocabulary *v, int32_t id, byte_span spelling) {
+    byte_span own = vocabulary_spelling(v, id);
     return own.bytes && own.size == spelling.size && memcmp(own.bytes, spelling.bytes, own.size) == 0;
 }
 
-bool vocabulary_set(vocabulary *v, int64_t id, span spelling, errbuf *err) {
+bool vocabulary_set(vocabulary *v, int64_t id, byte_span spelling, errbuf *err) {
     if (id < 0 || id >= VOCABULARY_MAX_TOKENS)
         return error_set(err, "token id %" G_GINT64_FORMAT " is not from 0 to %d", id, VOCABULARY_MAX_TOKENS - 1);
     if (spelling.size > VOCABULARY_MAX_TOKEN_BYTES)
@@ -83,12 +83,12 @@ bool vocabulary_set(vocabulary *v, int64_t id, span spelling, errbuf *err) {
     return true;
 }
 
-static uint32_t hash_of(span spelling) {
+static uint32_t hash_of(byte_span spelling) {
     return XXH3_64bits(spelling.bytes, spelling.size);
 }
 
 /* The slot that holds spelling, or the empty one where it belongs. */
-static slot *slot_for(const vocabulary *v, span spelling, uint32_t hash) {
+static slot *slot_for(const vocabulary *v, byte_span spelling, uint32_t hash) {
     for (size_t i = hash;; i++) {
         slot *s = &v->slots[i & v->slot_mask];
         if (!s->id_plus_one || (s->hash == hash && is_spelled(v, s->id_plus_one - 1, spelling)))
@@ -96,7 +96,7 @@ static slot *slot_for(const vocabulary *v, span spelling, uint32_t hash) {
     }
 }
 
-int32_t vocabulary_find(const vocabulary *v, span spelling) {
+int32_t vocabulary_find(const vocabulary *v, byte_span spelling) {
     return (int32_t)slot_for(v, spelling, hash_of(spelling))->id_plus_one - 1;
 }
 
@@ -105,7 +105,7 @@ static bool continues_character(char byte) {
 }
 
 /* Packs the bytes of the character at *at into one number, and moves past it. */
-static uint32_t take_character(span text, size_t *at) {
+static uint32_t take_character(byte_span text, size_t *at) {
     uint32_t packed = 0;
     do
         packed = packed << 8 | (uint8_t)text.bytes[(*at)++];
@@ -117,7 +117,7 @@ static size_t neighbour_bit(uint32_t left, uint32_t right) {
     return ((uint64_t)left << 32 | right) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - NEIGHBOUR_BITS);
 }
 
-static void note_neighbours(vocabulary *v, span spelling) {
+static void note_neighbours(vocabulary *v, byte_span spelling) {
     size_t at = 0;
     for (uint32_t left = take_character(spelling, &at), right; at < spelling.size; left = right) {
         right = take_character(spelling, &at);
@@ -126,7 +126,7 @@ static void note_neighbours(vocabulary *v, span spelling) {
     }
 }
 
-bool vocabulary_may_join(const vocabulary *v, span left, span right) {
+bool vocabulary_may_join(const vocabulary *v, byte_span left, byte_span right) {
     size_t left_at = left.size - 1, right_at = 0;
     while (left_at > 0 && continues_character(left.bytes[left_at]))
         left_at--;
@@ -140,7 +140,7 @@ void vocabulary_index(vocabulary *v) {
     v->neighbours = g_malloc0((1 << NEIGHBOUR_BITS) / 8);
     v->is_reached = g_malloc0_n(v->tokens->len, sizeof *v->is_reached);
     for (guint id = 0; id < v->tokens->len; id++) {
-        span spelling = vocabulary_spelling(v, id);
+        byte_span spelling = vocabulary_spelling(v, id);
         if (!spelling.size)
             continue;
         uint32_t hash = hash_of(spelling);
@@ -169,7 +169,7 @@ static void file_merge(vocabulary *v, int32_t id, size_t left_size, float rank) 
     g_array_append_val(v->merges, added);
 }
 
-bool vocabulary_add_merge(vocabulary *v, span joined, size_t left_size, errbuf *err) {
+bool vocabulary_add_merge(vocabulary *v, byte_span joined, size_t left_size, errbuf *err) {
     if (v->merges->len > VOCABULARY_MAX_MERGES)
         return error_set(err, "there are more than %d merges", VOCABULARY_MAX_MERGES);
     if (left_size == 0 || left_size >= joined.size)
@@ -186,7 +186,7 @@ void vocabulary_add_score(vocabulary *v, int32_t id, float score) {
     file_merge(v, id, ANY_SPLIT, -score);
 }
 
-int32_t vocabulary_merge(const vocabulary *v, span joined, size_t left_size, float *rank) {
+int32_t vocabulary_merge(const vocabulary *v, byte_span joined, size_t left_size, float *rank) {
     int32_t id = vocabulary_find(v, joined);
     const merge *m = id < 0 ? NULL : merge_for(v, id, left_size);
     if (!m)

@@ -28,7 +28,7 @@ int main(void) {
 END
     # Only headers are borrowed from this machine's libraries.
     # shellcheck disable=SC2046 # several flags
-    succeeds aarch64-linux-gnu-gcc -static -O2 -Wall -Wextra -Werror -ffp-contract=off -I"$ROOT/include" -I"$ROOT/tests" \
+    succeeds aarch64-linux-gnu-gcc -static -O2 -Wall -Wextra -Werror -ffp-contract=off -I"$ROOT/include" -I"$ROOT/src" -I"$ROOT/tests" \
         $(pkg-config --cflags glib-2.0) -idirafter /usr/include main.c "$ROOT/tests/support/kernel_checks.c" \
         "$ROOT/src/engine/cpu/sets/neon.c" -lm -o check
     succeeds qemu-aarch64 ./check

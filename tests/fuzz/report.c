@@ -1,7 +1,7 @@
 /* Any text as a table of results, printed as each kind of leaderboard. */
 #include "base/log.h"
 #include "report/print.h"
-#include "report/read.h"
+#include "rows/read.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes);
 

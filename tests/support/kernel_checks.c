@@ -81,9 +81,9 @@ static void check_reductions(const kernel_set *k, size_t n) {
     expect("sum_exponentials", k->sum_exponentials(a, n).highest, highest, 0);
     expect("sum_exponentials", k->sum_exponentials(a, n).total, total, 1e-6);
     expect("weigh_differences", k->weigh_differences(a, b, n, (float)highest), weighed, 1e-5);
-    EXPECT_EACH("normalize", k->normalize(out, a, &(norm){NORM_RMS, 0.1F, n, b, NULL}),
+    EXPECT_EACH("normalize", k->normalize(out, a, &(normalizer){NORM_RMS, 0.1F, n, b, NULL}),
                 a[i] / sqrt(energy / (double)n + 0.1) * b[i]);
-    EXPECT_EACH("normalize", k->normalize(out, a, &(norm){NORM_LAYER, 0.1F, n, b, c}),
+    EXPECT_EACH("normalize", k->normalize(out, a, &(normalizer){NORM_LAYER, 0.1F, n, b, c}),
                 (a[i] - mean) / sqrt(variance + 0.1) * b[i] + c[i]);
 }
 

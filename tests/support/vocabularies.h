@@ -1,7 +1,7 @@
 /* For the tokenizer's tests: opening tokenizers that a test describes, and comparing their ids with a reference's. */
 #pragma once
 
-#include "formats/json.h"
+#include "base/json.h"
 #include "tokenizer/tokenizer.h"
 
 #define TOKENIZER_DATA "tests/data/tokenizer/"

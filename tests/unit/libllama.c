@@ -1,5 +1,5 @@
 /* libllama and the engine are two independent readers of one GGUF file, so each checks the other. */
-#include "score/libllama.h"
+#include "backend/libllama.h"
 #include "support/tiny_models.h"
 #include "support/unit.h"
 

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/mapping.h"
 #include "formats/checkpoint.h"
 #include "formats/gguf.h"
 #include "formats/layout.h"
-#include "formats/mapping.h"
 #include "formats/safetensors.h"
 #include "formats/scales.h"
 #include "formats/weight_format.h"

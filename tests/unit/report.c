@@ -1,8 +1,8 @@
 /* Rows, ranks and ties of made-up results. The figures are from tests/reference/jackknife.py. */
 #include <string.h>
 
-#include "report/board.h"
 #include "report/legend.h"
+#include "rows/board.h"
 #include "support/unit.h"
 
 enum { N_DOCUMENTS = 6 };

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "score/count_documents.h"
 #include "score/model_pass.h"
 #include "score/run.h"
 #include "support/unit.h"
@@ -17,7 +18,7 @@ typedef struct {
 } fixture;
 
 static void append_named(GArray *list, const char *name, const char *source) {
-    g_array_append_vals(list, &(named){g_intern_string(name), g_intern_string(source)}, 1);
+    g_array_append_vals(list, &(named_source){g_intern_string(name), g_intern_string(source)}, 1);
 }
 
 static fixture fixture_new(guint32 seed) {
@@ -25,11 +26,11 @@ static fixture fixture_new(guint32 seed) {
     f.corpus_path = g_build_filename(f.folder, "corpus.jsonl", NULL);
     f.results_path = g_build_filename(f.folder, "results", NULL);
     f.request = (run_request){
-        .models = g_array_new(FALSE, FALSE, sizeof(named)),
-        .datasets = g_array_new(FALSE, FALSE, sizeof(named)),
+        .models = g_array_new(FALSE, FALSE, sizeof(named_source)),
+        .datasets = g_array_new(FALSE, FALSE, sizeof(named_source)),
         .chunks = g_array_new(FALSE, FALSE, sizeof(size_t)),
-        .subject = {.protocol = protocol_named("default"), .needs_digest = true},
-        .subject.engine = {.precision = PRECISION_HIGH, .n_threads = 1},
+        .scoring = {.protocol = protocol_named("default"), .needs_digest = true},
+        .scoring.engine = {.precision = PRECISION_HIGH, .n_threads = 1},
         .shard = {0, 1},
     };
     append_named(f.request.models, "tiny", MODEL);
@@ -71,13 +72,13 @@ static size_t pick(fixture *f, int first, int last) {
 static fixture random_fixture(guint32 seed) {
     static const char *const words[] = {" the", " in", " a", "\\n", " bl\u00E5", "<s>", "er", "7", ".", " \U0001F415"};
     fixture f = fixture_new(seed);
-    const protocol *p = f.request.subject.protocol = protocol_named(protocol_names[seed % 6]);
+    const protocol *p = f.request.scoring.protocol = protocol_named(protocol_names[seed % 6]);
     size_t chunk = pick(&f, 4, 24), n_documents = seed / 6 % 2 ? pick(&f, 2, 150) : 1;
     g_array_append_val(f.request.chunks, chunk);
     f.request.stride = p->takes_stride ? pick(&f, 3, chunk) : 0;
     f.request.corpus.group_by = p->joins_documents ? NULL : "kind";
     if (pick(&f, 0, 2) == 0)
-        f.request.reference = (named){g_intern_string("other"), "tests/data/models/qwen2"};
+        f.request.reference = (named_source){g_intern_string("other"), "tests/data/models/qwen2"};
     g_autoptr(GString) lines = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < n_documents; i++) {
@@ -124,7 +125,7 @@ static char *run_once(const fixture *f) {
 static char *read_folder(const fixture *f) {
     errbuf err = {0};
     g_autoptr(GPtrArray) results = result_list_new();
-    assert_ok(results_read((const char *[]){f->results_path, NULL}, results, &err), &err);
+    assert_ok(store_read_results((const char *[]){f->results_path, NULL}, results, &err), &err);
     return describe(results);
 }
 
@@ -175,7 +176,7 @@ TEST(threads_change_no_digit) {
     for (guint32 seed = 200; seed < 200 + N_SEEDS / 2; seed++) {
         g_auto(fixture) f = random_fixture(seed);
         g_autofree char *want = run_once(&f);
-        f.request.subject.engine.n_threads = pick(&f, 2, 5);
+        f.request.scoring.engine.n_threads = pick(&f, 2, 5);
         assert_gives(run_once(&f), want);
     }
 }
@@ -202,22 +203,22 @@ static double score_in_batches(const char *lines, size_t batch_tokens, const cha
     g_auto(fixture) f = fixture_new(0);
     assert_true(g_file_set_contents(f.corpus_path, lines, -1, NULL));
     g_autoptr(corpus) c = corpus_open(f.corpus_path, &f.request.corpus, &err);
-    g_autoptr(inventory) documents = inventory_of_corpus(c, false, &err);
-    g_autoptr(subject) s = subject_open(MODEL, &f.request.subject, &err);
+    g_autoptr(document_list) documents = count_documents(c, false, &err);
+    g_autoptr(scored_model) s = scored_model_open(MODEL, &f.request.scoring, &err);
     assert_ok(s, &err);
     g_autoptr(GString) calls = g_string_new(NULL);
     g_autoptr(GString) unwritten = g_string_new(NULL);
     spy watcher = {{.batch_tokens = batch_tokens, .score = spy_score}, s->scorer, calls};
-    subject watched = *s;
+    scored_model watched = *s;
     watched.scorer = &watcher.base;
-    task t = {.made_by = {.protocol = "default", .chunk = 4, .stride = 4}, .shard = {0, 1}};
-    g_autoptr(ledger) l = ledger_new(documents, &t.made_by, 1);
-    meter m = {.line = progress_start("", ""), .total_bytes = 1};
-    job j = {.task = &t, .corpus = c, .inventory = documents, .ledger = l, .meter = &m, .unwritten = unwritten};
+    planned_task t = {.made_by = {.protocol = "default", .chunk = 4, .stride = 4}, .shard = {0, 1}};
+    g_autoptr(dataset_progress) l = dataset_progress_new(documents, &t.made_by, 1);
+    progress_meter m = {.line = progress_start("", ""), .total_bytes = 1};
+    job j = {.task = &t, .corpus = c, .documents = documents, .progress = l, .meter = &m, .unwritten = unwritten};
     assert_ok(model_pass_run(&j, &watched, NULL, &err), &err);
     assert_string_equal(calls->str, want_calls);
     g_autoptr(GPtrArray) results = result_list_new();
-    ledger_add_results(l, &(result){0}, results);
+    dataset_progress_add_results(l, &(result){0}, results);
     return ((result *)results->pdata[0])->totals.nats;
 }
 

@@ -6,10 +6,10 @@
 #include "table/date.h"
 
 static fit fit_of(const double *x, const double *y, size_t n) {
-    sample points = {0};
+    fit_points points = {0};
     for (size_t i = 0; i < n; i++)
-        sample_add(&points, x[i], y[i], 1);
-    return sample_fit(&points);
+        fit_points_add(&points, x[i], y[i], 1);
+    return fit_points_fit(&points);
 }
 
 /* NIST Statistical Reference Datasets, linear regression, Norris. */

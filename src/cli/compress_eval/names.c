@@ -9,7 +9,7 @@
 
 static void append(GArray *list, const char *name, const char *source) {
     g_autofree char *valid = name ? g_utf8_make_valid(name, -1) : NULL;
-    named item = {g_intern_string(valid), g_intern_string(source)};
+    named_source item = {g_intern_string(valid), g_intern_string(source)};
     g_array_append_val(list, item);
 }
 
@@ -93,7 +93,7 @@ static const char *shortest_unique_end(const char *path, GHashTable *counts) {
 static bool check_unique(const GArray *list, const char *kind, errbuf *err) {
     g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < list->len; i++) {
-        const named *item = &g_array_index(list, named, i);
+        const named_source *item = &g_array_index(list, named_source, i);
         const char *other = g_hash_table_lookup(sources, item->name);
         if (other)
             return error_usage(err, "two %s would be called \"%s\": %s and %s; drop one, or write NAME= before it",
@@ -107,7 +107,7 @@ bool names_complete(GArray *list, const char *kind, errbuf *err) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < list->len; i++) {
-        const named *item = &g_array_index(list, named, i);
+        const named_source *item = &g_array_index(list, named_source, i);
         char *path = full_name(item->source);
         g_ptr_array_add(paths, path);
         if (item->name)
@@ -116,7 +116,7 @@ bool names_complete(GArray *list, const char *kind, errbuf *err) {
             count(counts, end);
     }
     for (size_t i = 0; i < list->len; i++) {
-        named *item = &g_array_index(list, named, i);
+        named_source *item = &g_array_index(list, named_source, i);
         if (!item->name)
             item->name = g_intern_string(shortest_unique_end(paths->pdata[i], counts));
     }

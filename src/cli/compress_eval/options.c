@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "backend/server.h"
 #include "cli/command.h"
-#include "score/server.h"
 
 static const char SUMMARY[] =
     "Measures how well language models compress text: C is the compressed size in percent, and lower is better.\n"

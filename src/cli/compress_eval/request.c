@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/baseline.h"
+#include "backend/server.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/compress_eval/names.h"
-#include "score/baseline.h"
-#include "score/server.h"
 
 enum { MAX_CHUNK = 1 << 24, MAX_THREADS = 1024 };
 
@@ -25,15 +25,15 @@ static bool add_all(GArray *list, char **arguments, bool (*add)(GArray *, const 
 }
 
 static bool read_reference(run_request *q, const options *o, errbuf *err) {
-    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(named));
+    g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(named_source));
     if (!names_add(list, o->reference, err) || !names_complete(list, "references", err))
         return false;
     if (list->len > 1)
         return error_usage(err, "--reference: %s matches %u paths, not one", o->reference, list->len);
-    q->reference = g_array_index(list, named, 0);
+    q->reference = g_array_index(list, named_source, 0);
     if (baseline_named(q->reference.source) && !g_file_test(q->reference.source, G_FILE_TEST_EXISTS))
         return error_usage(err, "--reference: %s gives no probabilities to compare with", o->reference);
-    q->subject.needs_engine = true;
+    q->scoring.needs_engine = true;
     return !o->server || error_usage(err, "--reference needs whole distributions, which --server does not give");
 }
 
@@ -52,7 +52,7 @@ static bool read_datasets(run_request *q, const options *o, errbuf *err) {
         return false;
     size_t n_piped = 0;
     for (size_t i = 0; i < q->datasets->len; i++)
-        n_piped += g_str_equal(g_array_index(q->datasets, named, i).source, "-");
+        n_piped += g_str_equal(g_array_index(q->datasets, named_source, i).source, "-");
     if (n_piped > 1)
         return error_usage(err, "standard input can be only one dataset");
     return q->datasets->len ? names_complete(q->datasets, "datasets", err)
@@ -114,7 +114,7 @@ static bool read_windows(run_request *q, const options *o, errbuf *err) {
     if (!command_choice("--protocol", o->protocol, protocol_names, &index, err) ||
         (o->chunk && !read_chunks(q, o->chunk, err)))
         return false;
-    const protocol *p = q->subject.protocol = protocol_named(protocol_names[index]);
+    const protocol *p = q->scoring.protocol = protocol_named(protocol_names[index]);
     const char *unused = o->stride && !p->takes_stride           ? "--stride"
                          : o->prefix && p->prefix == PREFIX_NONE ? "--prefix"
                          : o->by && p->joins_documents           ? "--by"
@@ -132,7 +132,7 @@ static bool read_windows(run_request *q, const options *o, errbuf *err) {
            error_usage(err, "--stride %zu is longer than a chunk of %zu, and would skip text", q->stride, shortest);
 }
 
-static bool read_scorer(subject_options *s, const options *o, errbuf *err) {
+static bool read_scorer(scored_model_options *s, const options *o, errbuf *err) {
     int precision = PRECISION_HIGH;
     int64_t n_threads = 0, concurrency = 0;
     if (!command_choice("--precision", o->precision, engine_precision_names, &precision, err) ||
@@ -190,7 +190,7 @@ static bool check_output(const run_request *q, const char *option, const char *p
         return error_usage(err, "%s: the path is empty", option);
     g_autofree char *output = resolve(path);
     for (size_t i = 0; !g_str_equal(path, "-") && i < q->datasets->len; i++) {
-        const char *source = g_array_index(q->datasets, named, i).source;
+        const char *source = g_array_index(q->datasets, named_source, i).source;
         g_autofree char *input = resolve(source);
         const char *inside = g_str_has_prefix(output, input) ? output + strlen(input) - 1 : NULL;
         bool is_left_out = inside && inside[1] && (q->corpus.include || strstr(inside, "/."));
@@ -201,12 +201,12 @@ static bool check_output(const run_request *q, const char *option, const char *p
 }
 
 bool request_from_options(run_request *request, const options *o, errbuf *err) {
-    request->models = g_array_new(FALSE, FALSE, sizeof(named));
-    request->datasets = g_array_new(FALSE, FALSE, sizeof(named));
+    request->models = g_array_new(FALSE, FALSE, sizeof(named_source));
+    request->datasets = g_array_new(FALSE, FALSE, sizeof(named_source));
     request->chunks = g_array_new(FALSE, FALSE, sizeof(size_t));
     request->results_folder = o->results;
     request->per_token_path = o->per_token;
-    return read_windows(request, o, err) && read_scorer(&request->subject, o, err) &&
+    return read_windows(request, o, err) && read_scorer(&request->scoring, o, err) &&
            read_corpus_options(&request->corpus, o, err) && read_shard(&request->shard, o, err) &&
            read_models(request, o, err) && read_datasets(request, o, err) &&
            check_output(request, "--results", o->results, err) &&

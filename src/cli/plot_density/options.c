@@ -8,7 +8,7 @@
 #include "table/date.h"
 #include "table/number.h"
 
-static plot_options options = {.width_px = 2160, .height_px = 1260};
+static plot_options options = {.chart = {.width_px = 2160, .height_px = 1260}};
 static struct {
     char **arguments;
     char *view, *format, *size, *since, *until, *min_size, *max_size, *min_params, *max_params;
@@ -20,14 +20,14 @@ static struct {
     { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(place), help, value }
 
 static const GOptionEntry entries[] = {
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output_path,
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.chart.path,
      "A .webp, .png, .svg or .pdf file, or - (default: density.webp)", "FILE"},
     ONE("view", typed.view, "density (default), pareto, trend, fits or compression", "VIEW"),
     {"list", 0, 0, G_OPTION_ARG_NONE, &options.is_list, "Print the view's numbers and draw nothing", NULL},
     ONE("format", typed.format, "With --list: table (default), csv, jsonl or markdown; else webp, png, svg or pdf",
         "FORMAT"),
     ONE("size", typed.size, "The figure's size in pixels (2160x1260)", "WxH"),
-    ONE("title", options.title, "The figure's title", "TEXT"),
+    ONE("title", options.chart.title, "The figure's title", "TEXT"),
     MANY("highlight", options.study.highlights, "Mark and name this model; * matches any text", "NAME"),
     ONE("conversions", options.study.conversions_path,
         "Take the conversions from a to_mmlu.csv, not from fits to TABLE", "FILE"),
@@ -130,40 +130,40 @@ static bool read_size(errbuf *err) {
     int64_t width, height;
     if (g_strv_length(sides) != 2)
         return error_usage(err, "--size: \"%s\" is not WIDTHxHEIGHT, as in 2160x1260", typed.size);
-    if (!command_integer("--size", sides[0], CANVAS_MIN_SIDE_PX, CANVAS_MAX_SIDE_PX, &width, err) ||
-        !command_integer("--size", sides[1], CANVAS_MIN_SIDE_PX, CANVAS_MAX_SIDE_PX, &height, err))
+    if (!command_integer("--size", sides[0], CHART_MIN_SIDE_PX, CHART_MAX_SIDE_PX, &width, err) ||
+        !command_integer("--size", sides[1], CHART_MIN_SIDE_PX, CHART_MAX_SIDE_PX, &height, err))
         return false;
-    if (width * height > CANVAS_MAX_PIXELS || width > 8 * height || height > 8 * width)
+    if (width * height > CHART_MAX_PIXELS || width > 8 * height || height > 8 * width)
         return error_usage(err,
                            "--size: a figure has at most %d million pixels, and no side more than 8 times the other",
-                           CANVAS_MAX_PIXELS / 1000000);
-    options.width_px = (int)width;
-    options.height_px = (int)height;
+                           CHART_MAX_PIXELS / 1000000);
+    options.chart.width_px = (int)width;
+    options.chart.height_px = (int)height;
     return true;
 }
 
 static bool read_image_options(errbuf *err) {
-    int format = CANVAS_WEBP;
-    if (!command_choice("--format without --list", typed.format, canvas_format_names, &format, err))
+    int format = CHART_WEBP;
+    if (!command_choice("--format without --list", typed.format, chart_format_names, &format, err))
         return false;
-    if (!options.output_path)
-        options.output_path = g_strconcat("density.", canvas_format_names[format], NULL);
-    g_autofree char *name = g_path_get_basename(options.output_path);
+    if (!options.chart.path)
+        options.chart.path = g_strconcat("density.", chart_format_names[format], NULL);
+    g_autofree char *name = g_path_get_basename(options.chart.path);
     const char *dot = strrchr(name, '.');
     int named_format = format;
-    if (dot && !command_choice("the extension of --output", dot + 1, canvas_format_names, &named_format, err))
+    if (dot && !command_choice("the extension of --output", dot + 1, chart_format_names, &named_format, err))
         return false;
     if (typed.format && named_format != format)
         return error_usage(err, "--format %s disagrees with the name %s", typed.format, name);
-    if (!strcmp(options.output_path, "-") && format != CANVAS_SVG && isatty(STDOUT_FILENO))
+    if (!strcmp(options.chart.path, "-") && format != CHART_SVG && isatty(STDOUT_FILENO))
         return error_usage(err, "-o - would write an image to the terminal; pipe or redirect it");
-    options.image_format = named_format;
+    options.chart.format = named_format;
     return read_size(err);
 }
 
 static bool read_list_options(errbuf *err) {
     int format = SHEET_TABLE;
-    if (options.output_path)
+    if (options.chart.path)
         return error_usage(err, "--list prints to standard output and draws nothing, so it takes no --output");
     if (!command_choice("--format", typed.format, sheet_format_names, &format, err))
         return false;

@@ -16,7 +16,7 @@ enum { ROWS, COLUMNS, QUERY_PANEL, SCORES, WEIGHT_PANEL, WEIGHTED_VALUES };
 
 /* Neighbouring positions of one window: a run of keys or a panel of queries. */
 typedef struct {
-    span rows;
+    row_span rows;
     size_t first, n;
     size_t first_run; /* The index of the window's first run of keys. */
 } piece;
@@ -42,7 +42,7 @@ typedef struct {
 static GArray *cut_windows(const batch *b, size_t step) {
     GArray *pieces = g_array_new(FALSE, FALSE, sizeof(piece));
     size_t first_run = 0;
-    for (const span *s = b->spans; s < b->spans + b->n_spans; first_run += divide_up(s++->n_rows, KEYS_PER_RUN))
+    for (const row_span *s = b->spans; s < b->spans + b->n_spans; first_run += divide_up(s++->n_rows, KEYS_PER_RUN))
         for (size_t first = 0; first < s->n_rows; first += step) {
             piece p = {*s, first, MIN(step, s->n_rows - first), first_run};
             g_array_append_val(pieces, p);
@@ -50,7 +50,7 @@ static GArray *cut_windows(const batch *b, size_t step) {
     return pieces;
 }
 
-static float *head_at(matrix m, const attention *a, span rows, size_t position, size_t head) {
+static float *head_at(matrix m, const attention *a, row_span rows, size_t position, size_t head) {
     return matrix_row(m, rows.first_row + position) + head * a->head_dim;
 }
 

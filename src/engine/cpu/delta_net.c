@@ -19,7 +19,7 @@ typedef struct {
     float *taps; /* [conv_width, n] */
 } channels;
 
-static void convolve(const delta_job *job, const channels *c, span rows, size_t position, float *out) {
+static void convolve(const delta_job *job, const channels *c, row_span rows, size_t position, float *out) {
     size_t width = job->net->conv_width;
     memset(out, 0, c->n * sizeof *out);
     for (size_t age = 0; age < MIN(width, position + 1); age++)
@@ -37,8 +37,8 @@ static float softplus(float x) {
 }
 
 /* out receives the query, the key and the value. */
-static delta_step prepare_step(const delta_job *job, const channels parts[3], size_t head, span rows, size_t position,
-                               float *out) {
+static delta_step prepare_step(const delta_job *job, const channels parts[3], size_t head, row_span rows,
+                               size_t position, float *out) {
     const delta_net *net = job->net;
     float *query = out, *key = query + net->key_dim, *value = key + net->key_dim;
     convolve(job, &parts[0], rows, position, query);
@@ -74,7 +74,7 @@ static void run_head(const void *data, size_t item, worker *w) {
     const delta_job *job = data;
     const delta_net *net = job->net;
     size_t head = item % net->n_value_heads, n_channels = 2 * net->key_dim + net->value_dim;
-    span rows = job->batch->spans[item / net->n_value_heads];
+    row_span rows = job->batch->spans[item / net->n_value_heads];
     channels parts[3];
     find_channels(job, head, parts, worker_floats(w, TAPS, n_channels * net->conv_width));
     size_t strip = job->kernels->delta_columns, n_state = round_up(net->value_dim, strip) * net->key_dim;

@@ -13,7 +13,7 @@ typedef struct {
     const kernel_set *kernels;
     operand *x;
     matrix in;
-    const norm *norm;
+    const normalizer *norm;
     const uint32_t *rows;
 } packing;
 
@@ -75,7 +75,7 @@ static void list_hot_columns(operand *x) {
         }
 }
 
-operand *cpu_new_operand(device *d, matrix in, const norm *n, const uint32_t *rows, size_t n_rows,
+operand *cpu_new_operand(device *d, matrix in, const normalizer *n, const uint32_t *rows, size_t n_rows,
                          engine_precision precision) {
     cpu *c = as_cpu(d);
     const arithmetic *a = c->kernels->arithmetics[precision];

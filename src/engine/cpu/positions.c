@@ -35,7 +35,7 @@ rotation rotation_prepare(cpu *c, const rope *r, const batch *b) {
                       is_long(r, longest) ? table_for(c, r, r->long_frequencies, longest) : NULL};
 }
 
-void rotation_apply(const kernel_set *k, const rotation *r, float *head, size_t position, span rows) {
+void rotation_apply(const kernel_set *k, const rotation *r, float *head, size_t position, row_span rows) {
     if (!r->rope)
         return;
     size_t n_pairs = r->rope->n_pairs;

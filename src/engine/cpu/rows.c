@@ -10,12 +10,12 @@ struct row_job {
     void (*run)(const row_job *job, size_t row, worker *w);
     const kernel_set *kernels;
     matrix out, in;
-    const norm *norm;
+    const normalizer *norm;
     float scale;
     const uint32_t *rows;
     const float *weights;
     const tensor *table;
-    span table_rows;
+    row_span table_rows;
     size_t first_column;
     gate_kind gate;
 };
@@ -54,13 +54,13 @@ void cpu_add_embedding(device *d, matrix out, const tensor *table, const uint32_
     /* A part of the table at a time: the system maps whole neighbourhoods, so scattered rows bring in most of it. */
     size_t step = divide_up(MAPPED_TABLE_VALUES, table->n_columns);
     for (size_t first = 0; first < table->n_rows; first += step) {
-        job.table_rows = (span){first, MIN(step, table->n_rows - first)};
+        job.table_rows = (row_span){first, MIN(step, table->n_rows - first)};
         for_each_row(d, job);
         tensor_release_rows(table, first, job.table_rows.n_rows);
     }
 }
 
-void cpu_normalize_row(const kernel_set *k, float *out, const float *in, size_t n_columns, const norm *n) {
+void cpu_normalize_row(const kernel_set *k, float *out, const float *in, size_t n_columns, const normalizer *n) {
     if (n && n->kind != NORM_NONE)
         for (size_t first = 0; first < n_columns; first += n->width)
             k->normalize(out + first, in + first, n);
@@ -74,7 +74,7 @@ static void normalize_row(const row_job *job, size_t row, G_GNUC_UNUSED worker *
     job->kernels->scale(values, values, job->scale, job->out.n_columns);
 }
 
-void cpu_normalize(device *d, matrix m, const norm *n, float scale) {
+void cpu_normalize(device *d, matrix m, const normalizer *n, float scale) {
     if (n->kind != NORM_NONE || scale != 1)
         for_each_row(d, (row_job){normalize_row, .out = m, .norm = n, .scale = scale});
 }
@@ -85,7 +85,7 @@ static void add_normalized_row(const row_job *job, size_t row, worker *w) {
     job->kernels->add_scaled(matrix_row(job->out, row), normalized, job->scale, job->out.n_columns);
 }
 
-void cpu_add_normalized(device *d, matrix out, matrix in, const norm *n, float scale) {
+void cpu_add_normalized(device *d, matrix out, matrix in, const normalizer *n, float scale) {
     for_each_row(d, (row_job){add_normalized_row, .out = out, .in = in, .norm = n, .scale = scale});
 }
 

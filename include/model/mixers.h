@@ -1,7 +1,0 @@
-/* The half of a layer that reads other positions: attention or a delta net. Private to src/model. */
-#pragma once
-
-#include "model/loader.h"
-
-/* Fills the current layer's attention or delta_net. The layers before it are complete. */
-void mixer_describe(loader *l, layer *out);

@@ -1,0 +1,54 @@
+/* Rows sorted into leaderboards. A board holds only what may be compared: one protocol, one chunk size, the same text.
+ */
+#pragma once
+
+#include "rows/row.h"
+
+/* How a model stands to the one ranked just above it. */
+typedef enum {
+    BOARD_APART, /* Also the first, the unranked, and all on a board that has no intervals. */
+    BOARD_TIED,
+    BOARD_UNTESTED, /* The intervals overlap or are lacking, and there are no documents to pair. */
+} board_verdict;
+
+typedef struct {
+    const row *facts;  /* One of the model's rows: its name, size and scorer. */
+    GHashTable *cells; /* From a column's name to the row. */
+    double average, margin, precision_bound;
+    guint place; /* In entries. */
+    guint rank;  /* From 1; 0 if work is missing. */
+    board_verdict verdict;
+} board_entry;
+
+typedef struct {
+    const char *name;
+    const row *facts; /* One of its rows: the text's hash and size. */
+} board_column;
+
+typedef struct {
+    const row *settings;  /* One of its rows: the protocol, chunk and stride. */
+    const char *split_of; /* The dataset whose groups are the columns; such a board has no average or ranks. */
+    GPtrArray *columns;   /* board_column * */
+    GPtrArray *entries;   /* board_entry *, the best first. */
+    GPtrArray *splits;    /* board * */
+    bool has_rival_text;  /* Another board differs from this one only in its text. */
+    GHashTable *column_of, *entry_of, *split_by_dataset;
+} board;
+
+/* Returns a list of ranked boards, which point into rows. Release with g_ptr_array_unref(). */
+GPtrArray *boards_gather(const GPtrArray *rows, errbuf *err);
+/* Fills in averages, ranks and verdicts, and sorts the entries of the board and its splits. */
+void board_rank(board *b);
+
+const board_column *board_column_at(const board *b, guint column);
+/* NULL where the model has no row. */
+const row *board_cell(const board *b, const board_entry *entry, guint column);
+/* The row, if it has a rate. */
+const row *board_scored_cell(const board *b, const board_entry *entry, guint column);
+/* NaN where there is none. The column after the last is the average. */
+double board_rate(const board *b, const board_entry *entry, guint column);
+/* Whether the test holds for any cell that has a rate. */
+bool board_any_cell(const board *b, bool (*test)(const row *));
+bool board_has_intervals(const board *b);
+/* Whether the interval of its average rests on a within-document one. */
+bool board_entry_is_within_document(const board *b, const board_entry *entry);

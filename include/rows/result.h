@@ -1,0 +1,74 @@
+/* What a run or a results folder says about one model, dataset, group and chunk size. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/digest.h"
+#include "base/error.h"
+
+/* Every sum is made in integers, so none depends on the order of documents, batches or shards. */
+typedef struct {
+    uint64_t n_documents, n_bytes, n_characters, n_words;
+    uint64_t n_tokens; /* Scored ones; 0 for a baseline. */
+    uint64_t uncoded_bytes, normalized_bytes;
+    double nats;       /* For C, bits per byte and bits per character. */
+    double model_nats; /* Without the penalty for uncoded bytes: for perplexities. */
+    double seconds;
+} result_totals;
+
+/* What a jackknife deletes one at a time: each document with its copies, or equal contiguous blocks of a lone document.
+ * Two results can be paired when their text_digest, n and is_within_document are equal. */
+typedef struct {
+    size_t n; /* Under 2, there is no interval. */
+    bool is_within_document;
+    GArray *bytes, *nats;   /* n doubles each, which add up to the totals but for rounding. NULL when n is 0. */
+    GArray *reference_nats; /* Likewise; NULL without a reference model. */
+} result_units;
+
+/* Against the reference model, over the scored tokens. */
+typedef struct {
+    double reference_nats;  /* As totals.nats, so that the change in C is of nats - reference_nats. */
+    double mean_divergence; /* KL(reference || model), in nats per token. */
+    double p99_divergence;  /* To within 0.14%. */
+    double top_agreement;   /* The share of tokens, from 0 to 1, at which both models' likeliest token is the same. */
+} result_comparison;
+
+#define BASELINE_SCORER "baseline"
+
+/* All that is needed to repeat a measurement. Every string here and in result lasts as long as the process. */
+typedef struct {
+    /* Results rank together only when these three and the text_digest are equal. A baseline has those of its run. */
+    const char *protocol;
+    uint64_t chunk, stride;
+
+    const char *prefix;    /* The token's spelling; NULL if none was used. */
+    const char *precision; /* "exact", "high" or "fast"; NULL unless the scorer is the engine. */
+    const char *scorer;    /* "engine", "server", "libllama" or "baseline"; NULL if the model was never reached. */
+    const char *kernels;   /* "avx2"; "avx2+neon" after mixed shards; a baseline's level, "xz -9"; or NULL. */
+    const char *reference; /* The reference model's name, or NULL. */
+    /* Zero where there is none, and in a run that neither stores nor prints them. */
+    digest model_digest, tokenizer_digest, reference_digest;
+    uint64_t size_bytes, n_parameters; /* 0 when unknown. */
+    bool has_chat_template;
+} provenance;
+
+typedef struct {
+    const char *model, *dataset;
+    const char *group;  /* NULL for the whole dataset, which always has a result of its own. */
+    digest text_digest; /* Of the dataset's or the group's documents, in order. */
+    provenance made_by;
+    /* NULL when all the work is done. Else what is missing, as "shards 1, 3 of 4 are missing" or "the model failed";
+     * the three members below are then zero, and the dataset has no results for its groups. */
+    const char *missing;
+    result_totals totals;
+    result_units units;
+    result_comparison comparison; /* Zero without a reference model. */
+} result;
+
+/* An empty list of result *, which owns them. Lists are in the order of model, dataset, chunk size and group. */
+GPtrArray *result_list_new(void);
+/* Appends a zeroed result for the caller to fill. */
+result *result_list_add(GPtrArray *results);
+
+/* A sentence for the readers of a leaderboard when the protocol of this name leaves tokens free, else NULL. */
+const char *result_protocol_caveat(const char *name);

@@ -1,8 +1,0 @@
-/* tokenizer.json's normalizers and pre-tokenizers, as steps. */
-#pragma once
-
-#include "formats/json.h"
-#include "tokenizer/pipeline.h"
-
-/* Refuses by name what it does not know. */
-MUST_USE bool json_steps_add(tokenizer *t, const json_t *file, errbuf *err);

@@ -1,9 +1,0 @@
-/* Reads tokenizer.json without building a tree of its vocabulary and merges, which are nearly all of its bytes. */
-#pragma once
-
-#include "formats/json.h"
-#include "tokenizer/vocabulary.h"
-
-/* Fills v from model.vocab and model.merges, and returns the file with those two emptied. Release with json_decref().
- */
-json_t *json_stream_read(span file, vocabulary *v, errbuf *err);

@@ -1,0 +1,137 @@
+#include "backend/server.h"
+
+#include "backend/completion.h"
+#include "backend/server_link.h"
+#include "base/text.h"
+
+/* Short windows share a request, up to these limits. A call has enough requests to keep every lane busy. */
+enum { REQUEST_TOKENS = 2048, REQUEST_PROMPTS = 64, REQUESTS_PER_LANE = 8 };
+/* A prompt is one token more than its inputs, and one is generated. SGLang's scheduler keeps six more positions. */
+enum { VLLM_RESERVE = 2, SGLANG_RESERVE = 8, UNSTATED_CONTEXT = 1 << 24, MAX_LISTING_BYTES = 1 << 24 };
+
+/* Related vocabularies share the ids of common English words, but not of these. */
+#define PROBE_TEXT "Quizzical zebras ate 1987 bl\u00E5b\u00E6r in Yokohama"
+
+typedef struct {
+    scorer base;
+    server_link *link;
+    char *model_name;
+} server;
+
+static server_request request_for(const server *s, completion *c,
+                                  bool (*receive)(const json_t *reply, void *data, errbuf *err)) {
+    return (server_request){"/completions", completion_request(c, s->model_name), completion_max_reply_bytes(c),
+                            receive, c};
+}
+
+static bool receive_losses(const json_t *reply, void *data, errbuf *err) {
+    return completion_read(data, reply, err);
+}
+
+/* Returns the number of completions, which is at most that of the windows. */
+static size_t group_windows(const window *windows, size_t n_windows, float *nats, completion *completions) {
+    size_t n = 0, n_tokens = 0;
+    for (const window *w = windows; w < windows + n_windows; w++) {
+        if (n == 0 || n_tokens + w->n_tokens > REQUEST_TOKENS || completions[n - 1].n_windows == REQUEST_PROMPTS) {
+            completions[n++] = (completion){.windows = w, .nats = nats};
+            n_tokens = 0;
+        }
+        completions[n - 1].n_windows++;
+        n_tokens += w->n_tokens;
+        nats += w->n_tokens - w->first_target;
+    }
+    return n;
+}
+
+static bool server_score(scorer *base, const window *windows, size_t n_windows, float *nats, errbuf *err) {
+    server *s = (server *)base;
+    g_autofree completion *completions = g_new(completion, n_windows + 1);
+    size_t n = group_windows(windows, n_windows, nats, completions);
+    g_autofree server_request *requests = g_new(server_request, n + 1);
+    for (size_t i = 0; i < n; i++)
+        requests[i] = request_for(s, &completions[i], receive_losses);
+    bool is_scored = server_link_send(s->link, requests, n, err);
+    for (size_t i = 0; i < n; i++)
+        g_free(requests[i].body);
+    return is_scored;
+}
+
+static void server_close(scorer *base) {
+    server *s = (server *)base;
+    server_link_close(s->link);
+    g_free(s->model_name);
+    g_free(s);
+}
+
+static void describe_model(server *s, const json_t *entry) {
+    size_t reserve = g_str_equal(json_text_at(entry, "owned_by", ""), "sglang") ? SGLANG_RESERVE : VLLM_RESERVE, length;
+    bool is_stated = json_to_size(json_object_get(entry, "max_model_len"), &length);
+    s->base.context = is_stated ? length - MIN(length, reserve) : UNSTATED_CONTEXT;
+    /* "root" is the path or Hub name that the server loaded. */
+    g_autofree char *identity =
+        g_strjoin("\n", server_link_url(s->link), s->model_name, json_text_at(entry, "root", ""), NULL);
+    s->base.model_digest = digest_of(identity, strlen(identity));
+}
+
+/* SGLang answers to any name, so a result could otherwise carry the name of a model that it is not serving. */
+static bool receive_listing(const json_t *reply, void *data, errbuf *err) {
+    server *s = data;
+    const json_t *entries = json_object_get(reply, "data");
+    g_autofree const char **names = g_new0(const char *, json_array_size(entries) + 1);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        names[i] = json_text_at(json_array_get(entries, i), "id", "");
+        if (g_str_equal(names[i], s->model_name)) {
+            describe_model(s, json_array_get(entries, i));
+            return true;
+        }
+    }
+    g_autofree char *hint = names[0] ? text_suggest(s->model_name, names) : g_strdup("it lists none");
+    return error_set(err, "the server has no model \"%s\"; %s", s->model_name, hint);
+}
+
+static bool receive_probe(const json_t *reply, void *data, errbuf *err) {
+    if (!completion_read(data, reply, err))
+        return false;
+    const char *echo = json_text_at(json_array_get(json_object_get(reply, "choices"), 0), "text", "");
+    return !*echo || strstr(echo, PROBE_TEXT) ||
+           error_set(err,
+                     "the server reads our ids for \"" PROBE_TEXT "\" as \"%s\"; name its tokenizer with --tokenizer",
+                     echo);
+}
+
+/* Scores one sentence, for two reasons: the ids of another vocabulary would get a plausible score, and its losses are
+ * the only sign of which weights are behind the name. */
+static bool probe(server *s, const tokenizer *t, errbuf *err) {
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    tokenizer_losses losses = {0};
+    if (!tokenizer_encode(t, PROBE_TEXT, strlen(PROBE_TEXT), (tokenizer_options){0}, ids, &losses, err))
+        return false;
+    window w = {.tokens = (int32_t *)ids->data, .n_tokens = MIN(ids->len, s->base.context), .first_target = 1};
+    if (w.n_tokens < 2)
+        return true;
+    bool is_whole = !losses.uncoded_bytes && !losses.normalized_bytes && w.n_tokens == ids->len;
+    g_autofree float *nats = g_new0(float, w.n_tokens);
+    completion c = {&w, 1, nats};
+    server_request request = request_for(s, &c, is_whole ? receive_probe : receive_losses);
+    bool ok = server_link_send(s->link, &request, 1, err);
+    g_free(request.body);
+    s->base.model_digest = digest_join(s->base.model_digest, digest_of(nats, w.n_tokens * sizeof *nats));
+    return ok;
+}
+
+scorer *server_open(const server_options *options, errbuf *err) {
+    int concurrency = options->concurrency ? options->concurrency : SERVER_DEFAULT_CONCURRENCY;
+    server *s = g_new(server, 1);
+    *s = (server){.base = {.kind = "server",
+                           .batch_tokens = (size_t)concurrency * REQUESTS_PER_LANE * REQUEST_TOKENS,
+                           .score = server_score,
+                           .close = server_close},
+                  .link = server_link_open(options->url, g_getenv(SERVER_KEY_VARIABLE), concurrency, err),
+                  .model_name = g_strdup(options->model)};
+    server_request listing = {"/models", NULL, MAX_LISTING_BYTES, receive_listing, s};
+    if (s->link && server_link_send(s->link, &listing, 1, err) &&
+        (!options->tokenizer || probe(s, options->tokenizer, err)))
+        return &s->base;
+    server_close(&s->base);
+    return NULL;
+}

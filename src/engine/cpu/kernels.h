@@ -1,0 +1,104 @@
+/* The CPU's inner loops. One body (body/) is compiled for each instruction set (sets/), and one set is chosen at run
+ * time.
+ *
+ * Every product is made of tiles: tile_rows packed rows times one packed panel of panel_columns columns. Both hold
+ * 32-bit words, each one float32, two int16 or four int8 of the summed dimension. */
+#pragma once
+
+#include "base/rounding.h"
+#include "engine/device.h"
+
+typedef uint32_t __attribute__((may_alias)) word;
+
+enum {
+    MAX_TILE_ROWS = 8,
+    MAX_PANEL_COLUMNS = 32,
+    /* A packed row ends with this many words for its scale, and a panel with this many per column. The row's share is
+     * a whole cache line, which also keeps a tile's rows from falling into one cache set. */
+    ROW_TRAILER_WORDS = 16,
+    PANEL_TRAILER_WORDS = 2,
+    MAX_ROW_OUTLIERS = 32,
+    WORDS_PER_STEP = 4,
+};
+
+/* out[tile_rows, panel_columns] = rows x panel, or += */
+typedef struct {
+    float *out;
+    const word *rows, *panel;
+    size_t out_stride, row_stride, n_words;
+    bool accumulate;
+    /* Two runs of memory that the caller needs next, fetched a few bytes at each step: a burst would stall the product.
+     */
+    const char *ahead[2];
+    size_t ahead_step_bytes[2];
+} tile_product;
+
+typedef struct {
+    size_t values_per_word;
+    size_t granule; /* The summed dimension is padded with zeros to a multiple of this. */
+    /* A row's largest elements are multiplied apart, in float32, when the others hold less than this share of its
+     * squared norm. 0 for never. */
+    float outlier_threshold;
+    /* Applied to both sides before packing, without changing their product. May be NULL. */
+    void (*spread)(float *values, size_t n_values);
+    void (*pack_row)(word *row, const float *values, size_t n_values);
+    void (*pack_panel)(word *panel, const float *values /* [n_values, panel_columns] */, size_t n_values);
+    void (*multiply_tile)(const tile_product *tile);
+} arithmetic;
+
+/* A run of logits, summed up so that runs can be merged. */
+typedef struct {
+    float highest;
+    float total; /* Of exp(logit - highest). */
+} exp_sum;
+
+/* The running softmax of one panel of queries, each a column. */
+typedef struct {
+    float highest[MAX_PANEL_COLUMNS], total[MAX_PANEL_COLUMNS];
+    float *weighted_values; /* [head_dim, panel_columns] */
+    size_t head_dim;
+    size_t first_query, window; /* Positions; see attention.window. */
+} running_softmax;
+
+typedef struct {
+    const float *query, *key; /* [key_dim] */
+    const float *value;       /* [n_columns] */
+    float decay, beta, query_dot_key;
+} delta_step;
+
+typedef struct {
+    const char *name;
+    size_t tile_rows, panel_columns;
+    size_t block_columns; /* Weights are packed this many outputs at a time, to stay in the level-2 cache. */
+    size_t delta_columns; /* run_delta_step() takes this many columns of the state. */
+    const arithmetic *arithmetics[3]; /* By engine_precision. */
+
+    void (*transpose)(float *out, size_t out_stride, const float *in, size_t in_stride, size_t n_rows,
+                      size_t n_columns);
+    float (*dot)(const float *a, const float *b, size_t n);
+    float (*energy_below)(const float *values, size_t n, float limit); /* The sum of the squares under limit. */
+    void (*scale)(float *out, const float *in, float factor, size_t n);
+    void (*add_scaled)(float *out, const float *in, float factor, size_t n);
+    void (*add_product)(float *out, const float *a, const float *b, size_t n);
+    void (*normalize)(float *out, const float *in, const normalizer *n); /* One run of n->width values. */
+    void (*rotate)(float *head, const float *cosines, const float *sines, size_t n_pairs);
+    /* out = act(gate) * up; up may be NULL. */
+    void (*activate)(float *out, const float *gate, const float *up, size_t n, activation kind, float limit);
+    void (*gate)(float *values, const float *gate, size_t n, gate_kind kind);
+    void (*soft_cap)(float *values, size_t n, float cap);
+    exp_sum (*sum_exponentials)(const float *logits, size_t n);
+    /* The sum of exp(reference - highest) * (reference - logits). */
+    float (*weigh_differences)(const float *reference, const float *logits, size_t n, float highest);
+    /* Turns scores[n_keys, panel_columns] into weights, masked ones into 0, and rescales what is summed so far. */
+    void (*weigh_scores)(running_softmax *softmax, float *scores, size_t first_key, size_t n_keys);
+    /* One token's update of state[key_dim, delta_columns]; writes n_columns outputs. */
+    void (*run_delta_step)(float *out, float *state, size_t key_dim, size_t n_columns, const delta_step *step);
+} kernel_set;
+
+/* NULL picks the best usable set. */
+const kernel_set *kernels_select(const char *name, errbuf *err);
+/* The sets that run here, best first, then NULL. Release the array with g_free(). */
+const char **kernels_usable_names(void);
+
+extern const kernel_set kernels_portable, kernels_neon, kernels_avx2, kernels_avx_vnni, kernels_avx512_vnni,
+    kernels_avx512_zen;

@@ -1,0 +1,34 @@
+/* Finds a checkpoint's tensors by their role in the current layer, and checks their shapes. */
+#pragma once
+
+#include "model/loader.h"
+
+/* Sets l->prefix to that of the text model. */
+void weights_find_prefix(loader *l);
+/* NULL if absent, which is no fault. */
+const tensor *weights_find(const loader *l, role r);
+/* Whether the role is present, or the family has a name of its own for it. */
+bool weights_are_expected(const loader *l, role r);
+/* Accounts for a tensor and its bias, if present, without using or counting them. */
+void weights_skip(loader *l, role r);
+/* Fails on a tensor of the text model that nothing has accounted for. */
+void weights_check_all_used(loader *l);
+
+/* The rest fail unless the tensor is present with the given shape, not counting dimensions of 1. */
+const tensor *weights_table(loader *l, role r, size_t n_rows, size_t n_columns);
+/* Decoded, and owned by the model. */
+float *weights_values(loader *l, role r, size_t n_rows, size_t n_columns);
+/* The family's kind of norm, without a gain. */
+normalizer weights_bare_norm(loader *l, size_t width);
+normalizer weights_norm(loader *l, role r, size_t width);
+
+/* Whether the role's matrix has a bias: always if `t` is a trait of the family; else config.json says so by `key`,
+ * which may be NULL, and a GGUF by holding one. */
+bool weights_have_bias(loader *l, role r, trait t, const char *key);
+linear weights_linear(loader *l, role r, size_t n_out, size_t n_in, bool has_bias);
+/* The first of n_matrices in one tensor. */
+linear weights_stack(loader *l, role r, size_t n_matrices, size_t n_out, size_t n_in, bool has_bias);
+linear weights_stack_item(linear first, size_t index);
+/* n_out of the outputs of a whole matrix, as `order` places them there. */
+linear weights_select(loader *l, linear whole, size_t n_out, output_order order);
+linear weights_slice(loader *l, linear whole, size_t first_out, size_t n_out);

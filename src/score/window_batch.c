@@ -1,0 +1,183 @@
+#include "score/window_batch.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct window_batch {
+    GArray *pieces;
+    GArray *tokens;     /* int32_t, piece after piece. */
+    GByteArray *blocks; /* Per target, or empty. */
+    GStringChunk *places;
+    size_t n_inputs, n_targets;
+    float *nats;                   /* [n_targets] */
+    token_comparison *comparisons; /* [n_targets], against a reference model. */
+    int64_t duration_us;
+};
+
+window_batch *window_batch_new(void) {
+    window_batch *b = g_new0(window_batch, 1);
+    b->pieces = g_array_new(FALSE, FALSE, sizeof(cut_window));
+    b->tokens = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    b->blocks = g_byte_array_new();
+    b->places = g_string_chunk_new(4096);
+    return b;
+}
+
+void window_batch_free(window_batch *b) {
+    g_array_unref(b->pieces);
+    g_array_unref(b->tokens);
+    g_byte_array_unref(b->blocks);
+    g_string_chunk_free(b->places);
+    g_free(b->nats);
+    g_free(b->comparisons);
+    g_free(b);
+}
+
+size_t window_batch_n_inputs(const window_batch *b) {
+    return b->n_inputs;
+}
+
+static size_t count_targets(const cut_window *p) {
+    return p->n_tokens - p->first_target;
+}
+
+/* A window with nothing to score counts as one input, so that a batch of such windows ends too. */
+static size_t count_inputs(const cut_window *p) {
+    return count_targets(p) ? p->n_tokens - 1 : 1;
+}
+
+void window_batch_add(window_batch *b, const cut_window *p, const int32_t *tokens, const uint8_t *blocks) {
+    cut_window copy = *p;
+    copy.place = g_string_chunk_insert(b->places, p->place);
+    g_array_append_val(b->pieces, copy);
+    g_array_append_vals(b->tokens, tokens, p->n_tokens);
+    if (blocks)
+        g_byte_array_append(b->blocks, blocks, count_targets(p));
+    b->n_inputs += count_inputs(p);
+    b->n_targets += count_targets(p);
+}
+
+static bool compare(window_batch *b, scored_model *s, scored_model *reference, const window *windows, size_t n_windows,
+                    errbuf *err) {
+    if (!engine_compare(s->engine, reference->engine, windows, n_windows, b->comparisons, err))
+        return false;
+    for (size_t i = 0; i < b->n_targets; i++)
+        b->nats[i] = b->comparisons[i].nats;
+    return true;
+}
+
+bool window_batch_score(window_batch *b, scored_model *s, scored_model *reference, progress_meter *m, errbuf *err) {
+    g_autofree window *windows = g_new(window, b->pieces->len);
+    size_t n_windows = 0;
+    work_amount size = {.n_units = b->n_targets};
+    for (size_t i = 0, offset = 0; i < b->pieces->len; i++) {
+        const cut_window *p = &g_array_index(b->pieces, cut_window, i);
+        if (count_targets(p))
+            windows[n_windows++] = (window){&g_array_index(b->tokens, int32_t, offset), p->n_tokens, p->first_target};
+        offset += p->n_tokens;
+        size.n_bytes += p->n_bytes;
+    }
+    b->nats = g_new(float, b->n_targets + 1);
+    b->comparisons = reference ? g_new(token_comparison, b->n_targets + 1) : NULL;
+    progress_meter_begin_batch(m, size);
+    int64_t started_us = g_get_monotonic_time();
+    bool ok = !n_windows || (reference ? compare(b, s, reference, windows, n_windows, err)
+                                       : s->scorer->score(s->scorer, windows, n_windows, b->nats, err));
+    b->duration_us = g_get_monotonic_time() - started_us;
+    progress_meter_show(1, m);
+    return ok;
+}
+
+/* One piece's part of a scored batch. */
+typedef struct {
+    const cut_window *piece;
+    size_t n_targets;
+    const int32_t *targets;
+    const float *nats;
+    const token_comparison *comparisons; /* May be NULL. */
+    const uint8_t *blocks;               /* May be NULL. */
+} scored_piece;
+
+static bool check_finite(const scored_piece *s, errbuf *err) {
+    for (size_t i = 0; i < s->n_targets; i++) {
+        const token_comparison *c = s->comparisons ? &s->comparisons[i] : &(token_comparison){0};
+        if (isfinite(s->nats[i]) && isfinite(c->reference_nats) && isfinite(c->divergence_nats))
+            continue;
+        return error_set(err,
+                         "%s: chunk %" PRIu64 " of %" PRIu64 ": %s loss at position %zu is not a finite number; "
+                         "the weights are damaged, or overflow",
+                         s->piece->place, s->piece->record.index + 1, s->piece->record.n_windows,
+                         isfinite(c->reference_nats) ? "the" : "the reference model's", s->piece->position + i);
+    }
+    return true;
+}
+
+static int compare_bins(const void *a, const void *b) {
+    return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+static void sum_comparisons(const scored_piece *s, double weight, window_record *r) {
+    double reference_nats = 0, divergence_nats = 0, n_same = 0;
+    for (size_t i = 0; i < s->n_targets; i++) {
+        const token_comparison *c = &s->comparisons[i];
+        reference_nats += c->reference_nats;
+        divergence_nats += c->divergence_nats;
+        n_same += c->same_top_token;
+        g_array_append_vals(r->divergence_bins, &(uint16_t){divergence_to_bin(c->divergence_nats)}, 1);
+        if (s->blocks)
+            r->blocks->reference_micronats[s->blocks[i]] =
+                count_add(r->blocks->reference_micronats[s->blocks[i]], count_from(c->reference_nats, weight * 1e6));
+    }
+    /* In the order of the tokens, they would say something about the text. */
+    g_array_sort(r->divergence_bins, compare_bins);
+    r->counts[COUNT_REFERENCE_MICRONATS] = count_from(reference_nats, weight * 1e6);
+    r->counts[COUNT_DIVERGENCE_NANONATS] = count_from(divergence_nats, weight * 1e9);
+    r->counts[COUNT_SAME_TOP_TOKENS] = count_from(n_same, weight);
+}
+
+static void sum_losses(const scored_piece *s, window_record *r) {
+    bool counts_one_less = s->piece->counts_one_less && s->n_targets;
+    double weight = counts_one_less ? (s->n_targets - 1.0) / s->n_targets : 1, nats = 0;
+    for (size_t i = 0; i < s->n_targets; i++) {
+        nats += s->nats[i];
+        if (s->blocks)
+            r->blocks->micronats[s->blocks[i]] =
+                count_add(r->blocks->micronats[s->blocks[i]], count_from(s->nats[i], weight * 1e6));
+    }
+    r->counts[COUNT_TOKENS] = s->n_targets - counts_one_less;
+    r->counts[COUNT_MICRONATS] = count_from(nats, weight * 1e6);
+    if (s->comparisons)
+        sum_comparisons(s, weight, r);
+}
+
+static void keep_piece(const window_batch *b, const scored_piece *s, job *j) {
+    const cut_window *p = s->piece;
+    g_auto(window_record) r = p->record;
+    r.blocks = dataset_progress_wants_blocks(j->progress) ? g_new0(record_blocks, 1) : NULL;
+    r.divergence_bins = s->comparisons ? g_array_sized_new(FALSE, FALSE, sizeof(uint16_t), s->n_targets) : NULL;
+    r.counts[COUNT_NANOSECONDS] = count_from(b->duration_us * 1e3, (double)count_inputs(p) / b->n_inputs);
+    sum_losses(s, &r);
+    job_keep(j, p->text_index, &r);
+    for (size_t i = 0; j->tokens && i < s->n_targets; i++)
+        token_log_add(j->tokens, j->task, p->text_index, p->position + i, s->targets[i], s->nats[i]);
+}
+
+bool window_batch_keep(window_batch *b, job *j, errbuf *err) {
+    bool is_finite = true;
+    for (size_t i = 0, token = 0, target = 0; is_finite && i < b->pieces->len; i++) {
+        const cut_window *p = &g_array_index(b->pieces, cut_window, i);
+        scored_piece s = {
+            .piece = p,
+            .n_targets = count_targets(p),
+            .targets = count_targets(p) ? &g_array_index(b->tokens, int32_t, token + p->first_target) : NULL,
+            .nats = b->nats + target,
+            .comparisons = b->comparisons ? b->comparisons + target : NULL,
+            .blocks = b->blocks->len ? b->blocks->data + target : NULL,
+        };
+        if ((is_finite = check_finite(&s, err)))
+            keep_piece(b, &s, j);
+        token += p->n_tokens;
+        target += s.n_targets;
+    }
+    return job_flush(j, err) && is_finite;
+}

@@ -1,0 +1,9 @@
+/* Reads tokenizer.json without building a tree of its vocabulary and merges, which are nearly all of its bytes. */
+#pragma once
+
+#include "base/json.h"
+#include "tokenizer/vocabulary.h"
+
+/* Fills v from model.vocab and model.merges, and returns the file with those two emptied. Release with json_decref().
+ */
+json_t *json_stream_read(byte_span file, vocabulary *v, errbuf *err);
