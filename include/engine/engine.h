@@ -24,6 +24,14 @@ typedef struct {
     size_t first_target; /* From 1 to n_tokens - 1. */
 } window;
 
+static inline size_t window_n_inputs(const window *w) {
+    return w->n_tokens - 1;
+}
+
+static inline size_t window_n_targets(const window *w) {
+    return w->n_tokens - w->first_target;
+}
+
 typedef struct engine engine;
 
 /* Refuses a device or kernel set that cannot run here, before any model is opened. */
@@ -34,6 +42,7 @@ engine *engine_open(const model *m, const engine_options *options, errbuf *err);
 void engine_close(engine *e); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(engine, engine_close)
 
+const model *engine_model(const engine *e);
 const char *engine_kernels_name(const engine *e);
 /* A call runs at full speed when its windows' inputs come close to this many. More are split into several passes. */
 size_t engine_batch_tokens(const engine *e);
@@ -41,6 +50,11 @@ size_t engine_batch_tokens(const engine *e);
 /* Writes one loss per target, window after window. Fails on an id that the model lacks or a window longer than its
  * context. A model whose numbers overflow gives losses that are not finite: the caller checks. */
 MUST_USE bool engine_score(engine *e, const window *windows, size_t n_windows, float *nats, errbuf *err);
+/* Likewise, but inputs with which several windows start are computed once. */
+MUST_USE bool engine_score_sharing(engine *e, const window *windows, size_t n_windows, float *nats, errbuf *err);
+
+/* Writes a row of the model's dim for each target: all that engine_compare() needs of a reference's layers. */
+MUST_USE bool engine_final_rows(engine *e, const window *windows, size_t n_windows, float *rows, errbuf *err);
 
 typedef struct {
     float nats, reference_nats;
@@ -48,6 +62,7 @@ typedef struct {
     bool same_top_token;
 } token_comparison;
 
-/* Like engine_score() for two models with one vocabulary, whose whole distributions are compared at each target. */
-MUST_USE bool engine_compare(engine *e, engine *reference, const window *windows, size_t n_windows,
-                             token_comparison *comparisons, errbuf *err);
+/* Like engine_score() for two models with one vocabulary, whose whole distributions are compared at each target.
+ * reference must outlive e, and reference_rows are its engine_final_rows() for these windows. */
+MUST_USE bool engine_compare(engine *e, const model *reference, const float *reference_rows, const window *windows,
+                             size_t n_windows, token_comparison *comparisons, errbuf *err);

@@ -39,6 +39,10 @@ typedef struct {
     float magnitude; /* Multiplies cos and sin. */
 } rope;
 
+/* Windows of one regime turn their positions alike. It never falls as they grow. */
+size_t rope_regime(const rope *r, size_t n_inputs);
+void rope_frequencies(const rope *r, size_t n_inputs, float *out /* [n_pairs] */);
+
 typedef struct {
     size_t n_heads, n_kv_heads, head_dim;
     linear query, key, value, output;

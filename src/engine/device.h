@@ -1,37 +1,40 @@
-/* The operations that a device supplies to the forward pass. Matrices live on the device; all else is host memory. */
+/* The operations that a device supplies to the forward pass.
+ *
+ * A batch is begin_batch(), its operations, and submit(). A device may only queue them: nothing reaches the host until
+ * wait(). Operations do not report failure. After one fails the rest do nothing, and wait() says why.
+ * Matrices, operands and arrays of rows lie in the device's memory; all else lies in the host's. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/batch.h"
+
+/* What products are for, from which a device picks its arithmetic and the type of their results. */
+typedef enum {
+    FOR_UNNORMED_SCORES, /* Queries and keys with no norm of their own, whose scores magnify any error. */
+    FOR_ROUTER,          /* Rounding changes which experts run. */
+    FOR_LOGITS,
+    FOR_OTHER,
+} product_role;
+
+typedef enum { ELEMENT_FLOAT32, ELEMENT_FLOAT16 } element_type;
 
 /* One row per token. */
 typedef struct {
-    float *values;
+    void *values;
     size_t n_rows, n_columns;
-    size_t stride; /* Floats from one row to the next. */
+    size_t stride; /* Elements from one row to the next. */
+    element_type type;
 } matrix;
 
-static inline float *matrix_row(matrix m, size_t row) {
-    return m.values + row * m.stride;
+static inline size_t element_bytes(element_type type) {
+    return type == ELEMENT_FLOAT32 ? 4 : 2;
 }
 
 static inline matrix matrix_rows(matrix m, size_t first_row, size_t n_rows) {
-    return (matrix){matrix_row(m, first_row), n_rows, m.n_columns, m.stride};
+    if (m.values)
+        m.values = (char *)m.values + first_row * m.stride * element_bytes(m.type);
+    m.n_rows = n_rows;
+    return m;
 }
-
-/* The rows of one window. */
-typedef struct {
-    size_t first_row, n_rows;
-} row_span;
-
-/* The inputs of several windows, end to end without padding. */
-typedef struct {
-    const uint32_t *tokens, *positions; /* [n_rows] */
-    size_t n_rows;
-    const row_span *spans;
-    size_t n_spans;
-    const uint32_t *target_rows, *targets; /* [n_targets]: a scored row, and the token that follows it. */
-    size_t n_targets;
-} batch;
 
 /* The left side of matrix products, in the device's own arithmetic. */
 typedef struct operand operand;
@@ -62,6 +65,13 @@ typedef struct {
     matrix out;              /* Before its norm and gate. */
 } delta_net_rows;
 
+/* Expert e has the entries from starts[e] up to starts[e + 1], in the order of their rows. */
+typedef struct {
+    size_t *starts; /* [n_experts + 1], on the host. */
+    uint32_t *rows; /* [n_rows * n_active] */
+    float *weights; /* Likewise. */
+} routing;
+
 typedef enum { GATE_SIGMOID, GATE_SILU, GATE_LINEAR } gate_kind;
 
 /* A model's final, normed rows, one per target. */
@@ -78,10 +88,20 @@ struct device {
     size_t batch_tokens;
     void (*close)(device *d);
 
-    matrix (*new_matrix)(device *d, size_t n_rows, size_t n_columns);
-    void (*free_matrix)(device *d, matrix m);           /* Accepts a zeroed matrix. */
-    void (*download)(device *d, float *out, matrix in); /* To rows without gaps. */
-    void (*clear)(device *d, matrix m);
+    /* Once, before any batch. The weights stay on the device while they fit, in their stored format. */
+    bool (*load_model)(device *d, const model *m, errbuf *err);
+    /* Returns b's indices as the device holds them, until submit(). */
+    batch_indices (*begin_batch)(device *d, const batch *b);
+    void (*submit)(device *d);
+    /* For the oldest batch that was submitted. At most two are under way, and none after a failure. */
+    bool (*wait)(device *d, errbuf *err);
+
+    matrix (*new_matrix)(device *d, size_t n_rows, size_t n_columns, product_role role);
+    matrix (*new_sums)(device *d, size_t n_rows, size_t n_columns); /* Zeros, in float32. */
+    void (*free_matrix)(device *d, matrix m);                       /* Accepts a zeroed matrix. */
+    /* Each takes a matrix from new_sums(), and host rows without gaps. Row i of out is in[rows[i]]. */
+    void (*download)(device *d, float *out, matrix in, const uint32_t *rows, size_t n_rows);
+    void (*upload)(device *d, matrix out, const float *in);
 
     /* out[i] += scale * table[rows[i]][first_column...] */
     void (*add_embedding)(device *d, matrix out, const tensor *table, const uint32_t *rows, size_t first_column,
@@ -97,16 +117,22 @@ struct device {
 
     /* Row i is norm(in[rows[i]]). n may be NULL; rows may be NULL for the first n_rows. */
     operand *(*new_operand)(device *d, matrix in, const normalizer *n, const uint32_t *rows, size_t n_rows,
-                            engine_precision precision);
+                            product_role role);
     void (*free_operand)(device *d, operand *x); /* Accepts NULL. */
     void (*multiply)(device *d, const operand *x, const product *products, size_t n_products);
 
+    /* Waits for the experts' row counts, which are all that comes back. */
+    routing (*route)(device *d, const mixture *mix, matrix logits);
+    void (*free_routing)(device *d, routing r);
+
     /* Applies the key norm and the rotary positions. */
     void (*finish_keys)(device *d, const attention *a, const batch *b, matrix key);
-    void (*attend)(device *d, const attention *a, const batch *b, attention_rows rows, engine_precision precision);
+    /* A row attends to the earlier positions of its window, those that it shares included. */
+    void (*attend)(device *d, const attention *a, const batch *b, attention_rows rows);
     void (*run_delta_net)(device *d, const delta_net *net, const batch *b, delta_net_rows rows);
 
-    /* The output matrix and the log-softmax in one, so that no row of logits is ever whole. */
+    /* The output matrix and the log-softmax in one, so that no row of logits is ever whole. The reference's output
+     * matrix is the only weight that load_model() has not seen. */
     void (*measure_losses)(device *d, head_input in, const uint32_t *targets, float *nats);
     void (*compare_heads)(device *d, head_input in, head_input reference, const uint32_t *targets,
                           token_comparison *comparisons);

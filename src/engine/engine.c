@@ -6,8 +6,11 @@
 #include "base/text.h"
 #include "engine/cpu/open.h"
 #include "engine/forward.h"
+#include "engine/prefixes.h"
 
 const char *const engine_precision_names[] = {"exact", "high", "fast", NULL};
+
+enum { PREFIXES_PER_BATCH = 12, MAX_BATCH_GROWTH = 4 };
 
 struct engine {
     const model *model;
@@ -15,9 +18,20 @@ struct engine {
     device *device;
 };
 
+/* What one call asks for: nats, final_rows, or comparisons with a reference. */
+typedef struct {
+    const window *windows;
+    const size_t *n_shared; /* As batch_lay_out() takes them; NULL for none. */
+    size_t n_windows;
+    float *nats, *final_rows;
+    const model *reference;
+    const float *reference_rows;
+    token_comparison *comparisons;
+} call;
+
 /* Where one forward pass stands within a call's progress. */
 typedef struct {
-    const engine *reported_to;
+    const engine_options *options;
     double start, share_per_layer;
 } pass_progress;
 
@@ -44,14 +58,21 @@ bool engine_check_options(const engine_options *options, errbuf *err) {
 }
 
 engine *engine_open(const model *m, const engine_options *options, errbuf *err) {
-    engine e = {m, *options, open_device(options, err)};
-    return e.device ? g_memdup2(&e, sizeof e) : NULL;
+    device *d = open_device(options, err);
+    if (!d)
+        return NULL;
+    g_autoptr(engine) e = g_memdup2(&(engine){m, *options, d}, sizeof(engine));
+    return d->load_model(d, m, err) ? g_steal_pointer(&e) : NULL;
 }
 
 void engine_close(engine *e) {
     if (e)
         e->device->close(e->device);
     g_free(e);
+}
+
+const model *engine_model(const engine *e) {
+    return e->model;
 }
 
 const char *engine_kernels_name(const engine *e) {
@@ -81,106 +102,120 @@ static bool check_windows(const model *m, const window *windows, size_t n_window
     return true;
 }
 
-static size_t count_inputs(const window *windows, size_t n_windows) {
-    size_t n_inputs = 0;
-    for (size_t i = 0; i < n_windows; i++)
-        n_inputs += windows[i].n_tokens - 1;
-    return n_inputs;
+static size_t count_new_rows(const call *c, size_t index) {
+    return window_n_inputs(&c->windows[index]) - c->n_shared[index];
 }
 
 /* Takes at least one window, and leaves no sliver for a pass of its own. */
-static size_t windows_in_next_batch(const engine *e, const window *windows, size_t n_windows, size_t n_inputs_left) {
-    size_t most = engine_batch_tokens(e), n_taken = 1, n_rows = windows->n_tokens - 1;
-    if (n_inputs_left <= most + most / 2)
-        return n_windows;
-    while (n_taken < n_windows && (n_rows += windows[n_taken].n_tokens - 1) <= most)
-        n_taken++;
-    return n_taken;
+static size_t end_of_batch(const engine *e, const call *c, size_t first, size_t n_rows_left) {
+    /* Each batch computes its first window's prefix again, which must stay a small part of it. */
+    size_t most = engine_batch_tokens(e) + PREFIXES_PER_BATCH * c->n_shared[MIN(first + 1, c->n_windows - 1)];
+    most = MIN(most, MAX_BATCH_GROWTH * engine_batch_tokens(e));
+    if (n_rows_left + c->n_shared[first] <= most + most / 2)
+        return c->n_windows;
+    size_t end = first + 1, n_rows = window_n_inputs(&c->windows[first]);
+    while (end < c->n_windows && (!count_new_rows(c, end) || (n_rows += count_new_rows(c, end)) <= most))
+        end++;
+    return end;
 }
-
-static batch batch_lay_out(const window *windows, size_t n_windows) {
-    size_t n_rows = count_inputs(windows, n_windows), row = 0, n_targets = 0;
-    uint32_t *tokens = g_new(uint32_t, 4 * n_rows), *positions = tokens + n_rows;
-    uint32_t *target_rows = positions + n_rows, *targets = target_rows + n_rows;
-    row_span *spans = g_new(row_span, n_windows);
-    for (size_t i = 0; i < n_windows; i++) {
-        const window *w = &windows[i];
-        spans[i] = (row_span){row, w->n_tokens - 1};
-        for (size_t position = 0; position + 1 < w->n_tokens; position++, row++) {
-            tokens[row] = (uint32_t)w->tokens[position];
-            positions[row] = (uint32_t)position;
-            if (position + 1 >= w->first_target) {
-                target_rows[n_targets] = (uint32_t)row;
-                targets[n_targets++] = (uint32_t)w->tokens[position + 1];
-            }
-        }
-    }
-    return (batch){tokens, positions, n_rows, spans, n_windows, target_rows, targets, n_targets};
-}
-
-static void batch_clear(batch *b) {
-    g_free((void *)b->tokens);
-    g_free((void *)b->spans);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
 
 static void report_layer(size_t n_done, void *data) {
     const pass_progress *p = data;
-    const engine_options *options = &p->reported_to->options;
-    if (options->on_progress)
-        options->on_progress(p->start + (double)n_done * p->share_per_layer, options->progress_data);
+    if (p->options->on_progress)
+        p->options->on_progress(p->start + (double)n_done * p->share_per_layer, p->options->progress_data);
 }
 
-static operand *run_layers(engine *e, const batch *b, const engine *reported_to, double start, double share) {
-    /* The head costs about as much as this many layers. */
+static pass_progress plan_progress(const engine *e, double start, double share) {
     const model *m = e->model;
     double head_weights = (double)m->head.n_out * (double)m->dim;
     double layers_share = CLAMP(1 - head_weights / (double)m->n_parameters, 0.1, 1);
-    pass_progress progress = {reported_to, start, share * layers_share / (double)m->n_layers};
-    return forward_run(&(forward_pass){e->device, m, b, e->options.precision, report_layer, &progress});
+    return (pass_progress){&e->options, start, share * layers_share / (double)m->n_layers};
 }
 
-/* Fills nats when reference is NULL, and comparisons otherwise. */
-static void run_batches(engine *e, engine *reference, const window *windows, size_t n_windows, float *nats,
-                        token_comparison *comparisons) {
-    size_t n_inputs = count_inputs(windows, n_windows), n_done = 0, n_targets = 0;
-    while (n_windows) {
-        size_t n_taken = windows_in_next_batch(e, windows, n_windows, n_inputs - n_done);
-        g_auto(batch) b = batch_lay_out(windows, n_taken);
-        double start = (double)n_done / (double)n_inputs, share = (double)b.n_rows / (double)n_inputs;
-        operand *rows = run_layers(e, &b, e, start, reference ? share / 2 : share);
-        if (reference) {
-            operand *reference_rows = run_layers(reference, &b, e, start + share / 2, share / 2);
-            e->device->compare_heads(e->device, (head_input){e->model, rows},
-                                     (head_input){reference->model, reference_rows}, b.targets,
-                                     comparisons + n_targets);
-            reference->device->free_operand(reference->device, reference_rows);
-        } else {
-            e->device->measure_losses(e->device, (head_input){e->model, rows}, b.targets, nats + n_targets);
-        }
-        e->device->free_operand(e->device, rows);
-        windows += n_taken;
-        n_windows -= n_taken;
-        n_done += b.n_rows;
-        n_targets += b.n_targets;
+/* Frees x. */
+static operand *take_final_rows(device *d, const model *m, matrix x, const uint32_t *rows, size_t n_rows) {
+    operand *normed = d->new_operand(d, x, &m->final_norm, rows, n_rows, FOR_LOGITS);
+    d->free_matrix(d, x);
+    return normed;
+}
+
+static void compare_batch(const forward_pass *pass, head_input own, const call *c, size_t first_target) {
+    device *d = pass->device;
+    size_t n_targets = pass->batch->n_targets;
+    matrix x = d->new_sums(d, n_targets, c->reference->dim);
+    d->upload(d, x, c->reference_rows + first_target * c->reference->dim);
+    operand *rows = take_final_rows(d, c->reference, x, NULL, n_targets);
+    d->compare_heads(d, own, (head_input){c->reference, rows}, pass->indices.targets, c->comparisons + first_target);
+    d->free_operand(d, rows);
+}
+
+static void submit_batch(engine *e, const call *c, const batch *b, size_t first_target, pass_progress progress) {
+    device *d = e->device;
+    forward_pass pass = {d, e->model, b, d->begin_batch(d, b), report_layer, &progress};
+    matrix x = forward_run(&pass);
+    if (c->final_rows) {
+        d->download(d, c->final_rows + first_target * e->model->dim, x, pass.indices.target_rows, b->n_targets);
+        d->free_matrix(d, x);
+    } else {
+        operand *rows = take_final_rows(d, e->model, x, pass.indices.target_rows, b->n_targets);
+        if (c->reference)
+            compare_batch(&pass, (head_input){e->model, rows}, c, first_target);
+        else
+            d->measure_losses(d, (head_input){e->model, rows}, pass.indices.targets, c->nats + first_target);
+        d->free_operand(d, rows);
     }
+    d->submit(d);
+}
+
+/* The next batch is submitted before the last is waited for, so that the device never idles. */
+static bool run_call(engine *e, call c, errbuf *err) {
+    if (!check_windows(e->model, c.windows, c.n_windows, err))
+        return false;
+    g_autofree size_t *zeros = c.n_shared ? NULL : g_new0(size_t, c.n_windows);
+    c.n_shared = c.n_shared ? c.n_shared : zeros;
+    size_t n_rows = 0, n_done = 0, n_targets = 0;
+    for (size_t i = 0; i < c.n_windows; i++)
+        n_rows += count_new_rows(&c, i);
+    for (size_t first = 0, end; first < c.n_windows; first = end) {
+        end = end_of_batch(e, &c, first, n_rows - n_done);
+        g_auto(batch) b = batch_lay_out(c.windows + first, c.n_shared + first, end - first);
+        size_t n_new = b.n_rows - c.n_shared[first];
+        submit_batch(e, &c, &b, n_targets,
+                     plan_progress(e, (double)n_done / (double)n_rows, (double)n_new / (double)n_rows));
+        n_done += n_new;
+        n_targets += b.n_targets;
+        if (first > 0 && !e->device->wait(e->device, err))
+            return false;
+    }
+    return !c.n_windows || e->device->wait(e->device, err);
 }
 
 bool engine_score(engine *e, const window *windows, size_t n_windows, float *nats, errbuf *err) {
-    if (!check_windows(e->model, windows, n_windows, err))
+    return run_call(e, (call){windows, NULL, n_windows, .nats = nats}, err);
+}
+
+bool engine_score_sharing(engine *e, const window *windows, size_t n_windows, float *nats, errbuf *err) {
+    g_auto(sorted_windows) sorted = sorted_windows_make(e->model, windows, n_windows);
+    size_t n_targets = 0;
+    for (size_t i = 0; i < n_windows; i++)
+        n_targets += window_n_targets(&windows[i]);
+    g_autofree float *sorted_nats = g_new(float, n_targets);
+    if (!run_call(e, (call){sorted.windows, sorted.n_shared, n_windows, .nats = sorted_nats}, err))
         return false;
-    run_batches(e, NULL, windows, n_windows, nats, NULL);
+    sorted_windows_restore(&sorted, sorted_nats, nats);
     return true;
 }
 
-bool engine_compare(engine *e, engine *reference, const window *windows, size_t n_windows,
-                    token_comparison *comparisons, errbuf *err) {
-    g_assert(!strcmp(engine_kernels_name(e), engine_kernels_name(reference)));
-    if (e->model->head.n_out != reference->model->head.n_out)
+bool engine_final_rows(engine *e, const window *windows, size_t n_windows, float *rows, errbuf *err) {
+    return run_call(e, (call){windows, NULL, n_windows, .final_rows = rows}, err);
+}
+
+bool engine_compare(engine *e, const model *reference, const float *reference_rows, const window *windows,
+                    size_t n_windows, token_comparison *comparisons, errbuf *err) {
+    if (e->model->head.n_out != reference->head.n_out)
         return error_set(err, "the model has %zu output tokens and the reference %zu: they must share a vocabulary",
-                         e->model->head.n_out, reference->model->head.n_out);
-    if (!check_windows(e->model, windows, n_windows, err) || !check_windows(reference->model, windows, n_windows, err))
-        return false;
-    run_batches(e, reference, windows, n_windows, NULL, comparisons);
-    return true;
+                         e->model->head.n_out, reference->head.n_out);
+    call c = {
+        windows, NULL, n_windows, .reference = reference, .reference_rows = reference_rows, .comparisons = comparisons};
+    return run_call(e, c, err);
 }

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "engine/routing.h"
-
 enum { USUAL_ROWS_PER_EXPERT = 256 };
 
 typedef struct {
@@ -15,42 +13,48 @@ typedef struct {
     device *device;
     const model *model;
     const batch *batch;
-    engine_precision precision;
+    batch_indices indices;
     matrix x;              /* [n_rows, dim]: the residual stream. */
     keys_and_values *kept; /* [n_layers]: held while a later layer still needs them. */
     operand *embedded;     /* x before the first layer, for the layers' own inputs. */
 } state;
 
 static matrix new_rows(const state *s, size_t n_columns) {
-    return s->device->new_matrix(s->device, s->batch->n_rows, n_columns);
+    return s->device->new_matrix(s->device, s->batch->n_rows, n_columns, FOR_OTHER);
 }
 
 static matrix new_zeros(const state *s, size_t n_columns) {
-    matrix m = new_rows(s, n_columns);
-    s->device->clear(s->device, m);
-    return m;
+    return s->device->new_sums(s->device, s->batch->n_rows, n_columns);
 }
 
 static operand *new_operand(const state *s, matrix in, const normalizer *n) {
-    return s->device->new_operand(s->device, in, n, NULL, in.n_rows, s->precision);
+    return s->device->new_operand(s->device, in, n, NULL, in.n_rows, FOR_OTHER);
 }
 
-/* Sets each *outs[i] to a new matrix of weights[i] x, in one call so that threads share the work.
+typedef struct {
+    const linear *weights;
+    matrix *out;
+    product_role role;
+} projection;
+
+/* Sets each out to a new matrix of weights x, in one call so that threads share the work.
  * A linear without weights gives a zeroed matrix. */
-static void project_all(const state *s, const operand *x, size_t n, const linear *const *weights, matrix *const *outs) {
+static void project_all(const state *s, const operand *x, size_t n, const projection *projections) {
     g_autofree product *products = g_new(product, n);
     size_t n_products = 0;
-    for (size_t i = 0; i < n; i++) {
-        *outs[i] = weights[i]->weights ? new_rows(s, weights[i]->n_out) : (matrix){0};
-        if (outs[i]->values)
-            products[n_products++] = (product){.kind = PRODUCT_STORE, .weights = weights[i], .out = *outs[i]};
+    for (const projection *p = projections; p < projections + n; p++) {
+        *p->out = (matrix){0};
+        if (!p->weights->weights)
+            continue;
+        *p->out = s->device->new_matrix(s->device, s->batch->n_rows, p->weights->n_out, p->role);
+        products[n_products++] = (product){.kind = PRODUCT_STORE, .weights = p->weights, .out = *p->out};
     }
     s->device->multiply(s->device, x, products, n_products);
 }
 
 static matrix project(const state *s, const operand *x, const linear *weights) {
     matrix out;
-    project_all(s, x, 1, &weights, (matrix *[]){&out});
+    project_all(s, x, 1, &(projection){weights, &out, FOR_OTHER});
     return out;
 }
 
@@ -76,20 +80,27 @@ static bool is_needed_after(const model *m, int kv_layer, size_t index) {
     return false;
 }
 
+static product_role role_of_scores(const attention *a) {
+    return a->n_heads && a->query_norm.kind == NORM_NONE ? FOR_UNNORMED_SCORES : FOR_OTHER;
+}
+
 static matrix run_attention(const state *s, size_t index, const operand *in) {
     device *d = s->device;
     const attention *a = &s->model->layers[index].attention;
     keys_and_values *kv = &s->kept[a->kv_layer];
     bool has_own_keys = (size_t)a->kv_layer == index;
     matrix query, gate;
-    project_all(s, in, has_own_keys ? 4 : 2, (const linear *[]){&a->query, &a->output_gate, &a->key, &a->value},
-                (matrix *[]){&query, &gate, &kv->key, &kv->value});
+    const projection projections[] = {{&a->query, &query, role_of_scores(a)},
+                                      {&a->output_gate, &gate, FOR_OTHER},
+                                      {&a->key, &kv->key, role_of_scores(a)},
+                                      {&a->value, &kv->value, FOR_OTHER}};
+    project_all(s, in, has_own_keys ? 4 : 2, projections);
     if (has_own_keys) {
         d->finish_keys(d, a, s->batch, kv->key);
         d->normalize(d, kv->value, &a->value_norm, 1);
     }
     /* Each head's output takes the place of its query. */
-    d->attend(d, a, s->batch, (attention_rows){query, kv->key, kv->value, .out = query}, s->precision);
+    d->attend(d, a, s->batch, (attention_rows){query, kv->key, kv->value, .out = query});
     if (gate.values)
         d->gate(d, query, gate, GATE_SIGMOID);
     d->free_matrix(d, gate);
@@ -104,8 +115,11 @@ static matrix run_delta_net(const state *s, const delta_net *net, const operand 
     device *d = s->device;
     delta_net_rows rows = {.out = new_rows(s, net->output.n_in)};
     matrix gate;
-    project_all(s, in, 4, (const linear *[]){&net->qkv, &net->output_gate, &net->beta, &net->decay},
-                (matrix *[]){&rows.qkv, &gate, &rows.beta, &rows.decay});
+    project_all(s, in, 4,
+                (projection[]){{&net->qkv, &rows.qkv, FOR_OTHER},
+                               {&net->output_gate, &gate, FOR_OTHER},
+                               {&net->beta, &rows.beta, FOR_OTHER},
+                               {&net->decay, &rows.decay, FOR_OTHER}});
     d->run_delta_net(d, net, s->batch, rows);
     d->normalize(d, rows.out, &net->output_norm, 1);
     d->gate(d, rows.out, gate, GATE_SILU);
@@ -126,7 +140,8 @@ static void add_experts(const state *s, const layer *l, const routing *r, size_t
     device *d = s->device;
     const mixture *mix = &l->mixture;
     size_t start = r->starts[first], n_rows = r->starts[last] - start;
-    matrix hidden = d->new_matrix(d, n_rows, mix->experts->up.n_out), out = d->new_matrix(d, n_rows, s->model->dim);
+    matrix hidden = d->new_matrix(d, n_rows, mix->experts->up.n_out, FOR_OTHER);
+    matrix out = d->new_matrix(d, n_rows, s->model->dim, FOR_OTHER);
     g_autofree product *ups = g_new(product, last - first), *downs = g_new(product, last - first);
     for (size_t e = first; e < last; e++) {
         size_t row = r->starts[e] - start, n = r->starts[e + 1] - r->starts[e];
@@ -137,7 +152,7 @@ static void add_experts(const state *s, const layer *l, const routing *r, size_t
     }
 
     const normalizer *input_norm = mix->input_norm.kind == NORM_NONE ? &l->feed_norm : &mix->input_norm;
-    operand *in = d->new_operand(d, s->x, input_norm, r->rows + start, n_rows, s->precision);
+    operand *in = d->new_operand(d, s->x, input_norm, r->rows + start, n_rows, FOR_OTHER);
     d->multiply(d, in, ups, last - first);
     d->free_operand(d, in);
     in = new_operand(s, hidden, NULL);
@@ -152,14 +167,13 @@ static routing route(const state *s, const layer *l) {
     device *d = s->device;
     const mixture *mix = &l->mixture;
     const normalizer *n = mix->router_norm.kind == NORM_NONE ? &l->feed_norm : &mix->router_norm;
-    /* Rounding here changes which experts run, so it never takes 8 bits. */
-    operand *in = d->new_operand(d, s->x, n, NULL, s->x.n_rows, MIN(s->precision, PRECISION_HIGH));
-    matrix logits = project(s, in, &mix->router);
-    g_autofree float *copy = g_new(float, logits.n_rows *logits.n_columns);
-    d->download(d, copy, logits);
+    operand *in = d->new_operand(d, s->x, n, NULL, s->x.n_rows, FOR_ROUTER);
+    matrix logits;
+    project_all(s, in, 1, &(projection){&mix->router, &logits, FOR_ROUTER});
+    routing r = d->route(d, mix, logits);
     d->free_matrix(d, logits);
     d->free_operand(d, in);
-    return routing_choose(mix, copy, s->x.n_rows);
+    return r;
 }
 
 static void add_dense_beside_experts(const state *s, const layer *l, matrix sum) {
@@ -179,7 +193,7 @@ static void add_dense_beside_experts(const state *s, const layer *l, matrix sum)
 }
 
 static matrix run_mixture(const state *s, const layer *l) {
-    g_auto(routing) r = route(s, l);
+    routing r = route(s, l);
     matrix sum = new_zeros(s, s->model->dim);
     /* Enough experts at a time to occupy every thread, and few enough to bound the memory. */
     size_t most_rows = s->device->batch_tokens, most_experts = most_rows / USUAL_ROWS_PER_EXPERT;
@@ -189,6 +203,7 @@ static matrix run_mixture(const state *s, const layer *l) {
             last++;
         add_experts(s, l, &r, first, last, sum);
     }
+    s->device->free_routing(s->device, r);
     s->device->normalize(s->device, sum, &l->mixture.output_norm, 1);
     if (l->dense.up.weights)
         add_dense_beside_experts(s, l, sum);
@@ -223,10 +238,10 @@ static void add_layer_input(const state *s, size_t index) {
     const layer_input *input = &s->model->layers[index].input;
     size_t width = input->projection.n_out;
     matrix own = new_zeros(s, width);
-    product projection = {PRODUCT_ADD, &input->projection, .scale = 1 / sqrtf((float)s->model->dim), .out = own};
-    d->multiply(d, s->embedded, &projection, 1);
+    product projected = {PRODUCT_ADD, &input->projection, .scale = 1 / sqrtf((float)s->model->dim), .out = own};
+    d->multiply(d, s->embedded, &projected, 1);
     d->normalize(d, own, &input->projection_norm, sqrtf(0.5F));
-    d->add_embedding(d, own, input->embedding, s->batch->tokens, index * width, sqrtf(0.5F * (float)width));
+    d->add_embedding(d, own, input->embedding, s->indices.tokens, index * width, sqrtf(0.5F * (float)width));
 
     operand *in = new_operand(s, s->x, NULL);
     matrix hidden = activate(s, &(feed_forward){.up = input->gate, .activation = input->activation}, in);
@@ -238,10 +253,8 @@ static void add_layer_input(const state *s, size_t index) {
 
 static void run_layer(const state *s, size_t index) {
     const layer *l = &s->model->layers[index];
-    /* Without a norm on queries and keys, scores grow large enough to magnify an 8-bit error past the bound. */
-    bool has_free_scores = l->attention.n_heads && l->attention.query_norm.kind == NORM_NONE;
-    operand *mixer_input = s->device->new_operand(s->device, s->x, &l->mixer_norm, NULL, s->x.n_rows,
-                                                  has_free_scores ? MIN(s->precision, PRECISION_HIGH) : s->precision);
+    operand *mixer_input =
+        s->device->new_operand(s->device, s->x, &l->mixer_norm, NULL, s->x.n_rows, role_of_scores(&l->attention));
     /* The mixer's input is already taken, so going first makes the feed-forward part parallel to it. */
     if (s->model->is_parallel)
         add_feed_forward(s, l);
@@ -253,28 +266,23 @@ static void run_layer(const state *s, size_t index) {
     s->device->normalize(s->device, s->x, &(normalizer){.kind = NORM_NONE}, l->output_scale);
 }
 
-operand *forward_run(const forward_pass *pass) {
+matrix forward_run(const forward_pass *pass) {
     device *d = pass->device;
     const model *m = pass->model;
-    const batch *b = pass->batch;
     g_autofree keys_and_values *kept = g_new0(keys_and_values, m->n_layers);
-    state s = {.device = d, .model = m, .batch = b, .precision = pass->precision, .kept = kept};
+    state s = {.device = d, .model = m, .batch = pass->batch, .indices = pass->indices, .kept = kept};
 
     s.x = new_zeros(&s, m->dim);
-    d->add_embedding(d, s.x, m->embedding, b->tokens, 0, m->embedding_scale);
+    d->add_embedding(d, s.x, m->embedding, s.indices.tokens, 0, m->embedding_scale);
     d->normalize(d, s.x, &m->embedding_norm, 1);
     if (m->positions)
-        d->add_embedding(d, s.x, m->positions, b->positions, 0, 1);
+        d->add_embedding(d, s.x, m->positions, s.indices.positions, 0, 1);
     if (m->layers->input.embedding)
         s.embedded = new_operand(&s, s.x, NULL);
     for (size_t index = 0; index < m->n_layers; index++) {
         run_layer(&s, index);
         pass->on_layer(index + 1, pass->data);
     }
-    /* In models with layer norms, most of a final row is the same for every token, and 8 bits would blur the rest. */
-    operand *out = d->new_operand(d, s.x, &m->final_norm, b->target_rows, b->n_targets,
-                                  m->final_norm.kind == NORM_LAYER ? MIN(s.precision, PRECISION_HIGH) : s.precision);
     d->free_operand(d, s.embedded);
-    d->free_matrix(d, s.x);
-    return out;
+    return s.x;
 }

@@ -7,10 +7,10 @@ typedef struct {
     device *device;
     const model *model;
     const batch *batch;
-    engine_precision precision;
+    batch_indices indices; /* From the device's begin_batch(). */
     void (*on_layer)(size_t n_done, void *data);
     void *data;
 } forward_pass;
 
-/* Returns the normed rows of the batch's targets, ready for the head. Release with the device's free_operand(). */
-operand *forward_run(const forward_pass *pass);
+/* Returns the residual stream after the last layer. Release with the device's free_matrix(). */
+matrix forward_run(const forward_pass *pass);

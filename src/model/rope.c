@@ -1,6 +1,7 @@
 #include "model/rope.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/settings.h"
 #include "model/weights.h"
@@ -239,4 +240,12 @@ const rope *rope_describe(loader *l, size_t head_dim, bool is_sliding) {
         l->layer_settings = layer_settings;
     }
     return l->ropes[is_sliding].rope;
+}
+
+size_t rope_regime(const rope *r, size_t n_inputs) {
+    return r->long_frequencies && n_inputs > r->short_context;
+}
+
+void rope_frequencies(const rope *r, size_t n_inputs, float *out) {
+    memcpy(out, rope_regime(r, n_inputs) ? r->long_frequencies : r->frequencies, r->n_pairs * sizeof *out);
 }

@@ -59,7 +59,10 @@ void window_batch_add(window_batch *b, const cut_window *p, const int32_t *token
 
 static bool compare(window_batch *b, scored_model *s, scored_model *reference, const window *windows, size_t n_windows,
                     errbuf *err) {
-    if (!engine_compare(s->engine, reference->engine, windows, n_windows, b->comparisons, err))
+    const model *m = engine_model(reference->engine);
+    g_autofree float *rows = g_new(float, b->n_targets * m->dim);
+    if (!engine_final_rows(reference->engine, windows, n_windows, rows, err) ||
+        !engine_compare(s->engine, m, rows, windows, n_windows, b->comparisons, err))
         return false;
     for (size_t i = 0; i < b->n_targets; i++)
         b->nats[i] = b->comparisons[i].nats;

@@ -1,6 +1,7 @@
 /* What the engine promises whatever the model: kernel sets that agree, and results apart from threads and batches. */
 #include <string.h>
 
+#include "engine/cpu/cpu.h"
 #include "engine/cpu/open.h"
 #include "support/kernel_checks.h"
 #include "support/tiny_models.h"
@@ -99,6 +100,32 @@ TEST(a_call_of_several_batches_gives_each_window_its_own_result) {
     assert_memory_equal(nats, nats + 7 * N_INPUTS, (N_REPEATS - 7) * N_INPUTS * sizeof *nats);
 }
 
+/* Each window is an earlier one cut short and continued, so prefixes end anywhere, LongRoPE's threshold included. */
+TEST(shared_prefixes_change_no_bit) {
+    enum { N_BRANCHES = 150, LONGEST = 300 };
+    static const char *const names[] = {"gpt2", "llama", "gemma2", "gemma4_moe", "gpt_oss", "qwen3_5_moe", "phi3"};
+    static int32_t texts[N_BRANCHES][LONGEST];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_auto(opened_model) o = tiny_open(names[i]);
+        window windows[N_BRANCHES];
+        size_t n_targets = 0;
+        for (int k = 0; k < N_BRANCHES; k++) {
+            int n_tokens = g_random_int_range(2, MIN(LONGEST, o.model->context));
+            int n_kept = k % 10 ? g_random_int_range(0, LONGEST) : 0, source = g_random_int_range(0, MAX(k, 1));
+            for (int position = 0; position < LONGEST; position++)
+                texts[k][position] = position < n_kept ? texts[source][position] : g_random_int_range(0, N_IDS);
+            windows[k] = (window){texts[k], n_tokens, g_random_int_range(1, n_tokens)};
+            n_targets += window_n_targets(&windows[k]);
+        }
+        g_autofree float *want = score(o.model, (engine_options){0}, windows, N_BRANCHES);
+        g_autofree float *got = g_new(float, n_targets);
+        errbuf err;
+        g_autoptr(engine) e = engine_open(o.model, &(engine_options){0}, &err);
+        assert_ok(engine_score_sharing(e, windows, N_BRANCHES, got, &err), &err);
+        assert_memory_equal(got, want, n_targets * sizeof *got);
+    }
+}
+
 TEST(winograds_product_changes_no_bit) {
     if (!kernels_select("avx512_zen", &(errbuf){0}))
         skip();
@@ -122,12 +149,13 @@ TEST(outlier_channels_do_not_drown_the_others) {
     g_auto(opened_model) o = draft_open(&draft);
     linear probe = {checkpoint_find(o.checkpoint, "probe"), N_OUTS, N_IN, .order = {.group = N_OUTS}};
 
-    device *d = cpu_open(&(engine_options){0}, &(errbuf){0});
-    matrix in = d->new_matrix(d, N_ROWS, N_IN), out = d->new_matrix(d, N_ROWS, N_OUTS);
-    for (size_t i = 0; i < N_ROWS * N_IN; i++)
-        matrix_row(in, i / N_IN)[i % N_IN] = (float)g_random_double_range(-1, 1) * (i % N_IN % OUTLIER_STEP ? 1 : 1e3F);
     for (engine_precision precision = PRECISION_HIGH; precision <= PRECISION_FAST; precision++) {
-        operand *x = d->new_operand(d, in, NULL, NULL, N_ROWS, precision);
+        device *d = cpu_open(&(engine_options){.precision = precision}, &(errbuf){0});
+        matrix in = d->new_sums(d, N_ROWS, N_IN), out = d->new_sums(d, N_ROWS, N_OUTS);
+        for (size_t i = 0; i < N_ROWS * N_IN; i++)
+            matrix_row(in, i / N_IN)[i % N_IN] =
+                (float)g_random_double_range(-1, 1) * (i % N_IN % OUTLIER_STEP ? 1 : 1e3F);
+        operand *x = d->new_operand(d, in, NULL, NULL, N_ROWS, FOR_OTHER);
         d->multiply(d, x, &(product){.kind = PRODUCT_STORE, .weights = &probe, .out = out}, 1);
         d->free_operand(d, x);
         double error = 0, energy = 0;
@@ -139,8 +167,8 @@ TEST(outlier_channels_do_not_drown_the_others) {
             energy += want * want;
         }
         assert_near(sqrt(error / energy), 0, precision == PRECISION_HIGH ? 5e-4 : 2e-2, 0);
+        d->close(d);
     }
-    d->close(d);
 }
 
 /* Scoring every possible last token gives both whole distributions, and from them KL by its definition. */
@@ -172,11 +200,13 @@ TEST(a_comparison_equals_the_divergence_of_the_whole_distributions) {
     errbuf err;
     g_autoptr(engine) e = engine_open(changed.model, &options, &err), r = engine_open(reference.model, &options, &err);
     token_comparison got;
-    assert_ok(engine_compare(e, r, windows, 1, &got, &err), &err);
+    g_autofree float *row = g_new(float, reference.model->dim);
+    assert_ok(engine_final_rows(r, windows, 1, row, &err), &err);
+    assert_ok(engine_compare(e, reference.model, row, windows, 1, &got, &err), &err);
     assert_true(divergence > 1e-3 && got.nats == q[0] && got.reference_nats == p[0]);
     assert_near(got.divergence_nats, divergence, 1e-6, 1e-4);
     assert_int_equal(got.same_top_token, p_top == q_top);
-    assert_ok(engine_compare(r, r, windows, 1, &got, &err), &err);
+    assert_ok(engine_compare(r, reference.model, row, windows, 1, &got, &err), &err);
     assert_true(got.divergence_nats == 0 && got.same_top_token);
 }
 
@@ -197,6 +227,7 @@ int main(void) {
         cmocka_unit_test(every_usable_set_scores_as_the_portable_one),
         cmocka_unit_test(results_do_not_depend_on_threads_or_neighbours),
         cmocka_unit_test(a_call_of_several_batches_gives_each_window_its_own_result),
+        cmocka_unit_test(shared_prefixes_change_no_bit),
         cmocka_unit_test(winograds_product_changes_no_bit),
         cmocka_unit_test(outlier_channels_do_not_drown_the_others),
         cmocka_unit_test(a_comparison_equals_the_divergence_of_the_whole_distributions),

@@ -9,16 +9,15 @@
 #include "engine/cpu/positions.h"
 
 enum { KEYS_PER_RUN = 128 };
-enum { ROWS, COLUMNS, QUERY_PANEL, SCORES, WEIGHT_PANEL, WEIGHTED_VALUES };
+enum { ROWS, COLUMNS, QUERY_PANEL, SCORES, WEIGHT_PANEL, WEIGHTED_VALUES, GATHERED };
 
 /* Rounding to int16 moves a score by about 2e-5 of |query| |key|. Past this product, scores take float32. */
 #define MAX_ROUNDED_SCORE 400.0F
 
 /* Neighbouring positions of one window: a run of keys or a panel of queries. */
 typedef struct {
-    row_span rows;
+    const row_span *span;
     size_t first, n;
-    size_t first_run; /* The index of the window's first run of keys. */
 } piece;
 
 /* One head's run of keys, packed. */
@@ -33,53 +32,78 @@ typedef struct {
     const arithmetic *arithmetic;
     const attention *attention;
     attention_rows rows;
-    rotation rotation;
-    GArray *runs, *panels; /* Of piece. */
+    const batch *batch;
+    const rotation_table **rotations; /* By span; NULL without positions. */
+    size_t *first_runs;               /* By span: where its runs start among all. */
+    GArray *runs, *panels;            /* Of piece. */
     size_t padded_dim, key_stride, value_stride, run_words;
     word *packed; /* [n_kv_heads, runs->len, run_words] */
 } attention_job;
 
-static GArray *cut_windows(const batch *b, size_t step) {
+/* Pieces that cover each span's own rows. With is_aligned they start at multiples of step, within its prefix. */
+static GArray *cut_spans(const batch *b, size_t step, bool is_aligned) {
     GArray *pieces = g_array_new(FALSE, FALSE, sizeof(piece));
-    size_t first_run = 0;
-    for (const row_span *s = b->spans; s < b->spans + b->n_spans; first_run += divide_up(s++->n_rows, KEYS_PER_RUN))
-        for (size_t first = 0; first < s->n_rows; first += step) {
-            piece p = {*s, first, MIN(step, s->n_rows - first), first_run};
+    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++)
+        for (size_t first = s->first_position - (is_aligned ? s->first_position % step : 0); first < span_end(s);
+             first += step) {
+            piece p = {s, first, MIN(step, span_end(s) - first)};
             g_array_append_val(pieces, p);
         }
     return pieces;
 }
 
-static float *head_at(matrix m, const attention *a, row_span rows, size_t position, size_t head) {
-    return matrix_row(m, rows.first_row + position) + head * a->head_dim;
+static float *head_at(const attention_job *job, matrix m, const piece *p, size_t offset, size_t head) {
+    return matrix_row(m, batch_row_at(job->batch, p->span, p->first + offset)) + head * job->attention->head_dim;
 }
 
 /* A head's pieces lie a whole row apart, too far for the CPU to foresee. */
-static void fetch_head(matrix m, const attention *a, const piece *p, size_t head) {
-    for (size_t position = p->first; position < p->first + p->n; position++)
-        for (size_t i = 0; i < a->head_dim; i += CACHE_LINE_FLOATS)
-            __builtin_prefetch(head_at(m, a, p->rows, position, head) + i);
+static void fetch_head(const attention_job *job, matrix m, const piece *p, size_t head) {
+    for (size_t offset = 0; offset < p->n; offset++)
+        for (size_t i = 0; i < job->attention->head_dim; i += CACHE_LINE_FLOATS)
+            __builtin_prefetch(head_at(job, m, p, offset, head) + i);
+}
+
+/* One head's part of a run's rows, which are copied together if some lie in a shared prefix. */
+static matrix gather_head(const attention_job *job, matrix m, const piece *run, size_t head, worker *w) {
+    size_t dim = job->attention->head_dim;
+    if (run->first >= run->span->first_position)
+        return (matrix){head_at(job, m, run, 0, head), run->n, dim, m.stride, m.type};
+    matrix rows = {worker_floats(w, GATHERED, (KEYS_PER_RUN + MAX_TILE_ROWS) * dim), run->n, dim, dim, m.type};
+    for (size_t i = 0; i < run->n; i++)
+        memcpy(matrix_row(rows, i), head_at(job, m, run, i, head), dim * sizeof(float));
+    return rows;
+}
+
+static void rotate(const attention_job *job, float *head, const piece *p, size_t offset) {
+    if (job->rotations)
+        rotation_apply(job->kernels, job->rotations[p->span - job->batch->spans], head, p->first + offset);
 }
 
 static void finish_key_run(const void *data, size_t item, G_GNUC_UNUSED worker *w) {
     const attention_job *job = data;
     const attention *a = job->attention;
     const piece *run = &g_array_index(job->runs, piece, item);
-    for (size_t position = run->first; position < run->first + run->n; position++) {
-        float *row = head_at(job->rows.key, a, run->rows, position, 0);
+    for (size_t i = 0; i < run->n; i++) {
+        float *row = head_at(job, job->rows.key, run, i, 0);
         cpu_normalize_row(job->kernels, row, row, job->rows.key.n_columns, &a->key_norm);
         for (size_t head = 0; head < a->n_kv_heads; head++)
-            rotation_apply(job->kernels, &job->rotation, row + head * a->head_dim, position, run->rows);
+            rotate(job, row + head * a->head_dim, run, i);
     }
 }
 
 void cpu_finish_keys(device *d, const attention *a, const batch *b, matrix key) {
     cpu *c = as_cpu(d);
-    g_autoptr(GArray) runs = cut_windows(b, KEYS_PER_RUN);
-    attention_job job = {c->kernels, .attention = a, .rows.key = key, .rotation = rotation_prepare(c, a->rope, b),
-                         .runs = runs};
-    if (job.rotation.rope || a->key_norm.kind != NORM_NONE)
+    g_autoptr(GArray) runs = cut_spans(b, KEYS_PER_RUN, false);
+    g_autofree const rotation_table **rotations = rotation_prepare(c, a->rope, b);
+    attention_job job = {c->kernels, .attention = a, .rows.key = key, .batch = b, .rotations = rotations, .runs = runs};
+    if (rotations || a->key_norm.kind != NORM_NONE)
         cpu_for_each(c, runs->len, finish_key_run, &job);
+}
+
+/* The index of the run from `start` that the panel's queries see: their own span's, or one of their prefix. */
+static size_t find_run(const attention_job *job, const piece *queries, size_t start) {
+    const row_span *s = batch_span_at(job->batch, queries->span, start + KEYS_PER_RUN - 1);
+    return job->first_runs[s - job->batch->spans] + start / KEYS_PER_RUN - s->first_position / KEYS_PER_RUN;
 }
 
 static packed_run run_at(const attention_job *job, size_t kv_head, size_t run) {
@@ -96,11 +120,11 @@ static void pack_run(const void *data, size_t item, worker *w) {
     const piece *run = &g_array_index(job->runs, piece, index);
     packed_run packed = run_at(job, kv_head, index);
 
-    fetch_head(job->rows.key, a, run, kv_head);
-    fetch_head(job->rows.value, a, run, kv_head);
+    fetch_head(job, job->rows.key, run, kv_head);
+    fetch_head(job, job->rows.value, run, kv_head);
     float *key = memset(worker_floats(w, ROWS, job->padded_dim), 0, job->padded_dim * sizeof *key), largest = 0;
     for (size_t i = 0; i < run->n; i++) {
-        k->scale(key, head_at(job->rows.key, a, run->rows, run->first + i, kv_head), 1, dim);
+        k->scale(key, head_at(job, job->rows.key, run, i, kv_head), 1, dim);
         largest = fmaxf(largest, k->dot(key, key, dim));
         job->arithmetic->pack_row(packed.keys + i * job->key_stride, key, job->padded_dim);
     }
@@ -110,8 +134,8 @@ static void pack_run(const void *data, size_t item, worker *w) {
     float *columns = worker_floats(w, COLUMNS, dim * n_padded);
     if (n_padded > run->n)
         memset(columns, 0, dim * n_padded * sizeof *columns);
-    k->transpose(columns, n_padded, head_at(job->rows.value, a, run->rows, run->first, kv_head), job->rows.value.stride,
-                 run->n, dim);
+    matrix values = gather_head(job, job->rows.value, run, kv_head, w);
+    k->transpose(columns, n_padded, values.values, values.stride, run->n, dim);
     for (size_t i = 0; i < dim; i++)
         job->arithmetic->pack_row(packed.values + i * job->value_stride, columns + i * n_padded, n_padded);
 }
@@ -128,12 +152,12 @@ static query_panel prepare_queries(const attention_job *job, const piece *p, siz
     const attention *a = job->attention;
     const kernel_set *k = job->kernels;
     size_t width = k->panel_columns, dim = a->head_dim;
-    fetch_head(job->rows.query, a, p, head);
+    fetch_head(job, job->rows.query, p, head);
     float *rows = worker_floats(w, ROWS, width * dim), largest = 0;
     for (size_t i = 0; i < p->n; i++) {
         float *query = rows + i * dim;
-        k->scale(query, head_at(job->rows.query, a, p->rows, p->first + i, head), a->scale, dim);
-        rotation_apply(k, &job->rotation, query, p->first + i, p->rows);
+        k->scale(query, head_at(job, job->rows.query, p, i, head), a->scale, dim);
+        rotate(job, query, p, i);
         largest = fmaxf(largest, k->dot(query, query, dim));
     }
     memset(rows + p->n * dim, 0, (width - p->n) * dim * sizeof *rows);
@@ -172,13 +196,14 @@ static void attend_to_run(const attention_job *job, const query_panel *q, size_t
     size_t width = k->panel_columns, n_keys = end - first;
     float *weights = worker_floats(w, SCORES, (KEYS_PER_RUN + MAX_TILE_ROWS) * width), *seen = weights + first * width;
 
-    if (q->largest_norm * *packed.largest_key_norm > MAX_ROUNDED_SCORE)
-        multiply_rows(k, k->arithmetics[PRECISION_EXACT], seen,
-                      (const word *)head_at(job->rows.key, a, run->rows, run->first + first, q->kv_head),
-                      job->rows.key.stride, n_keys, (const word *)q->exact, a->head_dim, false);
-    else
+    if (q->largest_norm * *packed.largest_key_norm > MAX_ROUNDED_SCORE) {
+        matrix keys = gather_head(job, job->rows.key, run, q->kv_head, w);
+        multiply_rows(k, k->arithmetics[PRECISION_EXACT], seen, (const word *)matrix_row(keys, first), keys.stride,
+                      n_keys, (const word *)q->exact, a->head_dim, false);
+    } else {
         multiply_rows(k, job->arithmetic, seen, packed.keys + first * job->key_stride, job->key_stride, n_keys,
                       q->packed, job->padded_dim, false);
+    }
     if (a->soft_cap > 0)
         k->soft_cap(seen, n_keys * width, a->soft_cap);
     k->weigh_scores(softmax, seen, run->first + first, n_keys);
@@ -206,13 +231,13 @@ static void attend_panel(const attention_job *job, const piece *p, size_t head, 
 
     size_t first_key = a->window && p->first >= a->window ? p->first + 1 - a->window : 0, end_key = p->first + p->n;
     for (size_t start = first_key - first_key % KEYS_PER_RUN; start < end_key; start += KEYS_PER_RUN)
-        attend_to_run(job, &q, p->first_run + start / KEYS_PER_RUN, MAX(first_key, start) - start,
+        attend_to_run(job, &q, find_run(job, p, start), MAX(first_key, start) - start,
                       MIN(end_key - start, KEYS_PER_RUN), &softmax, w);
 
     float *rows = worker_floats(w, ROWS, width * dim);
     k->transpose(rows, dim, softmax.weighted_values, width, dim, width);
     for (size_t i = 0; i < p->n; i++)
-        k->scale(head_at(job->rows.out, a, p->rows, p->first + i, head), rows + i * dim, 1 / softmax.total[i], dim);
+        k->scale(head_at(job, job->rows.out, p, i, head), rows + i * dim, 1 / softmax.total[i], dim);
 }
 
 /* The heads that share keys run one after another, while those are in the cache. */
@@ -223,19 +248,17 @@ static void attend_group(const void *data, size_t item, worker *w) {
         attend_panel(job, &g_array_index(job->panels, piece, item % job->panels->len), head, w);
 }
 
-void cpu_attend(device *d, const attention *a, const batch *b, attention_rows rows, engine_precision precision) {
+void cpu_attend(device *d, const attention *a, const batch *b, attention_rows rows) {
     cpu *c = as_cpu(d);
-    const arithmetic *kind = c->kernels->arithmetics[MIN(precision, PRECISION_HIGH)];
-    g_autoptr(GArray) runs = cut_windows(b, KEYS_PER_RUN);
-    g_autoptr(GArray) panels = cut_windows(b, c->kernels->panel_columns);
-    attention_job job = {c->kernels,
-                         kind,
-                         a,
-                         rows,
-                         rotation_prepare(c, a->rope, b),
-                         runs,
-                         panels,
-                         .padded_dim = round_up(a->head_dim, kind->granule)};
+    const arithmetic *kind = c->kernels->arithmetics[MIN(c->precision, PRECISION_HIGH)];
+    g_autoptr(GArray) runs = cut_spans(b, KEYS_PER_RUN, true);
+    g_autoptr(GArray) panels = cut_spans(b, c->kernels->panel_columns, false);
+    g_autofree const rotation_table **rotations = rotation_prepare(c, a->rope, b);
+    g_autofree size_t *first_runs = g_new(size_t, b->n_spans);
+    for (size_t run = runs->len; run-- > 0;)
+        first_runs[g_array_index(runs, piece, run).span - b->spans] = run;
+    attention_job job = {c->kernels, kind,       a,    rows,   b,
+                         rotations,  first_runs, runs, panels, .padded_dim = round_up(a->head_dim, kind->granule)};
     job.key_stride = job.padded_dim / kind->values_per_word + ROW_TRAILER_WORDS;
     job.value_stride = KEYS_PER_RUN / kind->values_per_word + ROW_TRAILER_WORDS;
     job.run_words = CACHE_LINE_FLOATS + (KEYS_PER_RUN + MAX_TILE_ROWS) * job.key_stride +

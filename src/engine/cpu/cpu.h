@@ -32,11 +32,17 @@ static inline float *worker_floats(worker *w, int which, size_t n) {
 typedef struct {
     device device;
     const kernel_set *kernels;
+    engine_precision precision;
     size_t n_threads;
-    worker *workers;         /* [n_threads] */
-    GArray *pool;            /* Of the blocks that cpu_acquire() lends. */
-    GHashTable *rope_tables; /* By their frequencies. */
+    worker *workers; /* [n_threads] */
+    GArray *pool;    /* Of the blocks that cpu_acquire() lends. */
+    GPtrArray *rotation_tables;
 } cpu;
+
+/* The CPU's matrices are all float32. */
+static inline float *matrix_row(matrix m, size_t row) {
+    return (float *)m.values + row * m.stride;
+}
 
 static inline cpu *as_cpu(device *d) {
     return (cpu *)d;

@@ -1,4 +1,4 @@
-/* The gated delta rule, token by token. Each head of each window is an item of its own. */
+/* The gated delta rule, token by token. Each head of each tree of spans is an item of its own. */
 #include <math.h>
 #include <string.h>
 
@@ -11,6 +11,7 @@ typedef struct {
     const delta_net *net;
     const batch *batch;
     delta_net_rows rows;
+    GArray *trees; /* size_t: the first row of each, then the number of rows. */
 } delta_job;
 
 /* The columns of qkv that hold one head's query, key or value. */
@@ -19,12 +20,12 @@ typedef struct {
     float *taps; /* [conv_width, n] */
 } channels;
 
-static void convolve(const delta_job *job, const channels *c, row_span rows, size_t position, float *out) {
+static void convolve(const delta_job *job, const channels *c, size_t row, float *out) {
     size_t width = job->net->conv_width;
     memset(out, 0, c->n * sizeof *out);
-    for (size_t age = 0; age < MIN(width, position + 1); age++)
-        job->kernels->add_product(out, matrix_row(job->rows.qkv, rows.first_row + position - age) + c->first,
-                                  c->taps + (width - 1 - age) * c->n, c->n);
+    for (size_t age = 0; age < width && row != NO_ROW_BEFORE; age++, row = job->batch->indices.rows_before[row])
+        job->kernels->add_product(out, matrix_row(job->rows.qkv, row) + c->first, c->taps + (width - 1 - age) * c->n,
+                                  c->n);
     job->kernels->activate(out, out, NULL, c->n, ACTIVATION_SILU, 0);
 }
 
@@ -37,16 +38,14 @@ static float softplus(float x) {
 }
 
 /* out receives the query, the key and the value. */
-static delta_step prepare_step(const delta_job *job, const channels parts[3], size_t head, row_span rows,
-                               size_t position, float *out) {
+static delta_step prepare_step(const delta_job *job, const channels parts[3], size_t head, size_t row, float *out) {
     const delta_net *net = job->net;
     float *query = out, *key = query + net->key_dim, *value = key + net->key_dim;
-    convolve(job, &parts[0], rows, position, query);
-    convolve(job, &parts[1], rows, position, key);
-    convolve(job, &parts[2], rows, position, value);
+    convolve(job, &parts[0], row, query);
+    convolve(job, &parts[1], row, key);
+    convolve(job, &parts[2], row, value);
     scale_to_length(job->kernels, query, net->key_dim, 1 / sqrtf((float)net->key_dim));
     scale_to_length(job->kernels, key, net->key_dim, 1);
-    size_t row = rows.first_row + position;
     float time_step = softplus(matrix_row(job->rows.decay, row)[head] + net->decay_bias[head]);
     return (delta_step){query,
                         key,
@@ -70,31 +69,53 @@ static void find_channels(const delta_job *job, size_t head, channels parts[3], 
     }
 }
 
+/* The rows from `first` that follow one another and need no copy of the state in between. */
+static size_t count_steps(const batch_indices *indices, size_t first, size_t end) {
+    size_t row = first + 1;
+    while (row < MIN(end, first + TOKENS_PER_RUN) && indices->rows_before[row] == row - 1 &&
+           !indices->state_slots[row - 1])
+        row++;
+    return row - first;
+}
+
 static void run_head(const void *data, size_t item, worker *w) {
     const delta_job *job = data;
     const delta_net *net = job->net;
+    const batch_indices *indices = &job->batch->indices;
     size_t head = item % net->n_value_heads, n_channels = 2 * net->key_dim + net->value_dim;
-    row_span rows = job->batch->spans[item / net->n_value_heads];
+    const size_t *tree = &g_array_index(job->trees, size_t, item / net->n_value_heads);
     channels parts[3];
     find_channels(job, head, parts, worker_floats(w, TAPS, n_channels * net->conv_width));
     size_t strip = job->kernels->delta_columns, n_state = round_up(net->value_dim, strip) * net->key_dim;
-    float *state = memset(worker_floats(w, STATE, n_state), 0, n_state * sizeof *state);
+    float *state =
+        memset(worker_floats(w, STATE, (1 + job->batch->n_state_slots) * n_state), 0, n_state * sizeof *state);
     float *convolved = worker_floats(w, CONVOLVED, TOKENS_PER_RUN * n_channels);
 
     /* A strip of the state's columns stays in the level-1 cache for a run of tokens. */
-    for (size_t first = 0; first < rows.n_rows; first += TOKENS_PER_RUN) {
+    for (size_t first = tree[0], n_steps; first < tree[1]; first += n_steps) {
+        if (first > tree[0] && indices->rows_before[first] != first - 1)
+            memcpy(state, state + indices->state_slots[indices->rows_before[first]] * n_state, n_state * sizeof *state);
         delta_step steps[TOKENS_PER_RUN];
-        size_t n_steps = MIN(TOKENS_PER_RUN, rows.n_rows - first);
+        n_steps = count_steps(indices, first, tree[1]);
         for (size_t i = 0; i < n_steps; i++)
-            steps[i] = prepare_step(job, parts, head, rows, first + i, convolved + i * n_channels);
+            steps[i] = prepare_step(job, parts, head, first + i, convolved + i * n_channels);
         for (size_t column = 0; column < net->value_dim; column += strip)
             for (size_t i = 0; i < n_steps; steps[i++].value += strip)
-                job->kernels->run_delta_step(
-                    matrix_row(job->rows.out, rows.first_row + first + i) + head * net->value_dim + column,
-                    state + column * net->key_dim, net->key_dim, MIN(strip, net->value_dim - column), &steps[i]);
+                job->kernels->run_delta_step(matrix_row(job->rows.out, first + i) + head * net->value_dim + column,
+                                             state + column * net->key_dim, net->key_dim,
+                                             MIN(strip, net->value_dim - column), &steps[i]);
+        size_t slot = indices->state_slots[first + n_steps - 1];
+        if (slot)
+            memcpy(state + slot * n_state, state, n_state * sizeof *state);
     }
 }
 
 void cpu_run_delta_net(device *d, const delta_net *net, const batch *b, delta_net_rows rows) {
-    cpu_for_each(as_cpu(d), b->n_spans * net->n_value_heads, run_head, &(delta_job){as_cpu(d)->kernels, net, b, rows});
+    g_autoptr(GArray) trees = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++)
+        if (!s->first_position)
+            g_array_append_val(trees, s->first_row);
+    g_array_append_val(trees, b->n_rows);
+    cpu_for_each(as_cpu(d), (trees->len - 1) * net->n_value_heads, run_head,
+                 &(delta_job){as_cpu(d)->kernels, net, b, rows, trees});
 }

@@ -51,7 +51,8 @@ static void run_item(const void *data, size_t index, worker *w) {
         block_pack(job->kernels, &pb->block, w->scratch);
     w->prepared = pb;
     const product *p = pb->product;
-    matrix out = {matrix_row(p->out, it->first_row) + pb->block.first_out, it->n_rows, pb->block.n_outs, p->out.stride};
+    matrix out = {matrix_row(p->out, it->first_row) + pb->block.first_out, it->n_rows, pb->block.n_outs, p->out.stride,
+                  p->out.type};
     block_multiply(job->kernels, &pb->block, w->scratch, p->first_row + it->first_row, it->n_rows,
                    (block_receiver){write_tile, &(destination){job->kernels, p, out}, out});
 }

@@ -4,6 +4,7 @@
 
 #include "base/cpus.h"
 #include "engine/cpu/operations.h"
+#include "engine/rotation.h"
 
 /* Packing a weight costs about as much as using it for 60 tokens. */
 enum { MIN_BATCH_TOKENS = 4096, MAX_BATCH_TOKENS = 16384, BATCH_TOKENS_PER_THREAD = 256 };
@@ -15,25 +16,51 @@ static void close_cpu(device *d) {
             buffer_clear(&c->workers[i].scratch[j]);
     g_aligned_free(c->workers);
     g_array_unref(c->pool);
-    g_hash_table_unref(c->rope_tables);
+    g_ptr_array_unref(c->rotation_tables);
     g_free(c);
 }
 
-static matrix new_matrix(device *d, size_t n_rows, size_t n_columns) {
+/* Weights are read from their files as they are needed, and each operation is done when it returns. */
+static bool load_model(G_GNUC_UNUSED device *d, G_GNUC_UNUSED const model *m, G_GNUC_UNUSED errbuf *err) {
+    return true;
+}
+
+static batch_indices begin_batch(G_GNUC_UNUSED device *d, const batch *b) {
+    return b->indices;
+}
+
+static void submit(G_GNUC_UNUSED device *d) {}
+
+static bool wait_for_batch(G_GNUC_UNUSED device *d, G_GNUC_UNUSED errbuf *err) {
+    return true;
+}
+
+static matrix new_matrix(device *d, size_t n_rows, size_t n_columns, G_GNUC_UNUSED product_role role) {
     /* An odd number of cache lines keeps the rows of a column in different cache sets. */
     size_t stride = (divide_up(n_columns, CACHE_LINE_FLOATS) | 1) * CACHE_LINE_FLOATS;
     /* A tile may read past the last row. */
     float *values = cpu_acquire(as_cpu(d), (n_rows + MAX_TILE_ROWS) * stride * sizeof *values);
-    return (matrix){values, n_rows, n_columns, stride};
+    return (matrix){values, n_rows, n_columns, stride, ELEMENT_FLOAT32};
+}
+
+static matrix new_sums(device *d, size_t n_rows, size_t n_columns) {
+    matrix m = new_matrix(d, n_rows, n_columns, FOR_OTHER);
+    cpu_clear(d, m);
+    return m;
 }
 
 static void free_matrix(device *d, matrix m) {
     cpu_release(as_cpu(d), m.values);
 }
 
-static void download(G_GNUC_UNUSED device *d, float *out, matrix in) {
-    for (size_t row = 0; row < in.n_rows; row++)
-        memcpy(out + row * in.n_columns, matrix_row(in, row), in.n_columns * sizeof *out);
+static void download(G_GNUC_UNUSED device *d, float *out, matrix in, const uint32_t *rows, size_t n_rows) {
+    for (size_t i = 0; i < n_rows; i++)
+        memcpy(out + i * in.n_columns, matrix_row(in, rows[i]), in.n_columns * sizeof *out);
+}
+
+static void upload(G_GNUC_UNUSED device *d, matrix out, const float *in) {
+    for (size_t row = 0; row < out.n_rows; row++)
+        memcpy(matrix_row(out, row), in + row * out.n_columns, out.n_columns * sizeof *in);
 }
 
 device *cpu_open(const engine_options *options, errbuf *err) {
@@ -42,18 +69,24 @@ device *cpu_open(const engine_options *options, errbuf *err) {
         return NULL;
     cpu *c = g_new(cpu, 1);
     c->kernels = kernels;
+    c->precision = options->precision;
     c->n_threads = (size_t)(options->n_threads ? options->n_threads : cpus_available());
     c->workers = g_aligned_alloc0(c->n_threads, sizeof *c->workers, CACHE_LINE_BYTES);
     c->pool = cpu_new_pool();
-    c->rope_tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    c->rotation_tables = rotation_tables_new();
     c->device = (device){
         .kernels_name = kernels->name,
         .batch_tokens = CLAMP(c->n_threads * BATCH_TOKENS_PER_THREAD, MIN_BATCH_TOKENS, MAX_BATCH_TOKENS),
         .close = close_cpu,
+        .load_model = load_model,
+        .begin_batch = begin_batch,
+        .submit = submit,
+        .wait = wait_for_batch,
         .new_matrix = new_matrix,
+        .new_sums = new_sums,
         .free_matrix = free_matrix,
         .download = download,
-        .clear = cpu_clear,
+        .upload = upload,
         .add_embedding = cpu_add_embedding,
         .normalize = cpu_normalize,
         .add_normalized = cpu_add_normalized,
@@ -62,6 +95,8 @@ device *cpu_open(const engine_options *options, errbuf *err) {
         .new_operand = cpu_new_operand,
         .free_operand = cpu_free_operand,
         .multiply = cpu_multiply,
+        .route = cpu_route,
+        .free_routing = cpu_free_routing,
         .finish_keys = cpu_finish_keys,
         .attend = cpu_attend,
         .run_delta_net = cpu_run_delta_net,

@@ -75,10 +75,16 @@ static void list_hot_columns(operand *x) {
         }
 }
 
+static engine_precision precision_for(const cpu *c, product_role role, const normalizer *n) {
+    /* After a layer norm, most of a final row is the same for every token, and 8 bits would blur the rest. */
+    bool bears_8_bits = role == FOR_OTHER || (role == FOR_LOGITS && n->kind != NORM_LAYER);
+    return bears_8_bits ? c->precision : MIN(c->precision, PRECISION_HIGH);
+}
+
 operand *cpu_new_operand(device *d, matrix in, const normalizer *n, const uint32_t *rows, size_t n_rows,
-                         engine_precision precision) {
+                         product_role role) {
     cpu *c = as_cpu(d);
-    const arithmetic *a = c->kernels->arithmetics[precision];
+    const arithmetic *a = c->kernels->arithmetics[precision_for(c, role, n)];
     operand *x = g_new0(operand, 1);
     x->arithmetic = a;
     x->n_rows = n_rows;

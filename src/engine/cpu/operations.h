@@ -16,13 +16,17 @@ void cpu_normalize_row(const kernel_set *k, float *out, const float *in, size_t 
 
 /* operand.c, multiply.c */
 operand *cpu_new_operand(device *d, matrix in, const normalizer *n, const uint32_t *rows, size_t n_rows,
-                         engine_precision precision);
+                         product_role role);
 void cpu_free_operand(device *d, operand *x);
 void cpu_multiply(device *d, const operand *x, const product *products, size_t n_products);
 
-/* positions.c, attention.c, delta_net.c */
+/* routing.c */
+routing cpu_route(device *d, const mixture *mix, matrix logits);
+void cpu_free_routing(device *d, routing r);
+
+/* attention.c, delta_net.c */
 void cpu_finish_keys(device *d, const attention *a, const batch *b, matrix key);
-void cpu_attend(device *d, const attention *a, const batch *b, attention_rows rows, engine_precision precision);
+void cpu_attend(device *d, const attention *a, const batch *b, attention_rows rows);
 void cpu_run_delta_net(device *d, const delta_net *net, const batch *b, delta_net_rows rows);
 
 /* head.c */

@@ -15,7 +15,7 @@ struct row_job {
     const uint32_t *rows;
     const float *weights;
     const tensor *table;
-    row_span table_rows;
+    size_t first_table_row, n_table_rows;
     size_t first_column;
     gate_kind gate;
 };
@@ -40,7 +40,7 @@ void cpu_clear(device *d, matrix m) {
 }
 
 static void add_embedding_row(const row_job *job, size_t row, worker *w) {
-    if (job->rows[row] - job->table_rows.first_row >= job->table_rows.n_rows)
+    if (job->rows[row] - job->first_table_row >= job->n_table_rows)
         return;
     float *decoded = worker_floats(w, 0, job->out.n_columns);
     tensor_decode_columns(job->table, job->rows[row], job->first_column, job->out.n_columns, decoded);
@@ -54,9 +54,10 @@ void cpu_add_embedding(device *d, matrix out, const tensor *table, const uint32_
     /* A part of the table at a time: the system maps whole neighbourhoods, so scattered rows bring in most of it. */
     size_t step = divide_up(MAPPED_TABLE_VALUES, table->n_columns);
     for (size_t first = 0; first < table->n_rows; first += step) {
-        job.table_rows = (row_span){first, MIN(step, table->n_rows - first)};
+        job.first_table_row = first;
+        job.n_table_rows = MIN(step, table->n_rows - first);
         for_each_row(d, job);
-        tensor_release_rows(table, first, job.table_rows.n_rows);
+        tensor_release_rows(table, first, job.n_table_rows);
     }
 }
 
