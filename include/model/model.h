@@ -21,13 +21,24 @@ typedef enum {
     ACTIVATION_GELU_TANH,
     ACTIVATION_GELU_ERF,
     ACTIVATION_CLAMPED_SWIGLU, /* gpt-oss: g = min(gate, limit); g * sigmoid(1.702 g) * (clamp(up, limit) + 1) */
+    ACTIVATION_RELU,
+    ACTIVATION_RELU_SQUARED,
+    ACTIVATION_TANH,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_XIELU, /* beta x + (x > 0 ? alpha_p x^2 : alpha_n (expm1(min(x, epsilon)) - x)) */
 } activation;
+
+/* Huang and Schlag 2024. */
+typedef struct {
+    float alpha_p, alpha_n, beta, epsilon;
+} xielu;
 
 /* down(act(gate x) * up x), or down(act(up x)) when there is no gate. */
 typedef struct {
     linear gate, up, down;
     activation activation;
     float limit;
+    xielu xielu;
 } feed_forward;
 
 /* Pair i of a head is its elements (i, i + n_pairs), turned by position * frequencies[i]; the rest is untouched. */
@@ -43,15 +54,24 @@ typedef struct {
 size_t rope_regime(const rope *r, size_t n_inputs);
 void rope_frequencies(const rope *r, size_t n_inputs, float *out /* [n_pairs] */);
 
+/* Llama 4 and Ministral 3 multiply a query by 1 + strength * ln(1 + floor((position + offset) / period)). */
 typedef struct {
-    size_t n_heads, n_kv_heads, head_dim;
+    float strength; /* 0 for none, and then period is 0 too. */
+    size_t offset, period;
+} query_growth;
+
+typedef struct {
+    size_t n_heads, n_kv_heads;
+    size_t head_dim, value_dim; /* Of a query or key head; of a value or output head. */
     linear query, key, value, output;
     linear output_gate; /* The heads' output is multiplied by sigmoid(output_gate x). */
     normalizer query_norm, key_norm, value_norm;
-    const rope *rope;   /* Layers with equal settings share one. */
-    float scale;        /* Of query . key */
-    float soft_cap;     /* s becomes cap * tanh(s / cap); 0 for none. */
-    size_t window;      /* A position sees this many, itself included; 0 for all. */
+    const rope *rope; /* Layers with equal settings share one. */
+    float scale;      /* Of query . key */
+    float soft_cap;   /* s becomes cap * tanh(s / cap); 0 for none. */
+    size_t window;    /* A position sees this many, itself included; 0 for all. */
+    size_t chunk;     /* It sees none before the last multiple of this; 0 for no such bound. Never with a window. */
+    query_growth growth;
     const float *sinks; /* [n_heads]: one more logit in each softmax, with no value. */
     int kv_layer;       /* The layer whose keys and values are used: this one, or an earlier one. */
 } attention;
@@ -68,14 +88,17 @@ typedef struct {
     normalizer output_norm;
 } delta_net;
 
-/* The n_active experts with the highest router logits, weighted by the softmax of the logits. */
+/* The n_active experts with the highest scores plus choice_bias, weighted by their scores: see engine/routing.h. */
 typedef struct {
     size_t n_experts, n_active; /* 0 in a dense layer. */
     linear router;
-    bool renormalizes;           /* The softmax is over the chosen experts only. */
-    const float *expert_scales;  /* [n_experts], multiplying the weights. */
-    const feed_forward *experts; /* [n_experts] */
-    linear dense_gate;           /* One output: the layer's dense part is multiplied by its sigmoid. */
+    bool scores_by_sigmoid;           /* Of each of the router's logits, in place of their softmax. */
+    bool renormalizes;                /* The chosen experts' scores are scaled to a sum of 1. */
+    const float *choice_bias;         /* [n_experts] */
+    size_t n_groups, n_active_groups; /* Only experts of the groups with the best two are chosen; 0 for no groups. */
+    const float *expert_scales;       /* [n_experts], multiplying the weights. */
+    const feed_forward *experts;      /* [n_experts] */
+    linear dense_gate;                /* One output: the layer's dense part is multiplied by its sigmoid. */
     /* Gemma 4: the router and the experts norm the residual themselves, and both halves are normed before their sum. */
     normalizer router_norm, input_norm, output_norm, dense_output_norm;
 } mixture;
@@ -107,6 +130,7 @@ typedef struct {
     size_t dim, n_layers;
     size_t context;        /* The most inputs that one window may have. */
     uint64_t n_parameters; /* Of the text model, tied weights counted once. */
+    GPtrArray *tensors;    /* Of every linear and table below, each once, as they come in the pass. */
 
     const tensor *embedding; /* [n_tokens, dim] */
     float embedding_scale;

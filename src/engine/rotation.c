@@ -2,8 +2,11 @@
 
 #include <math.h>
 
-static void free_table(void *table) {
-    g_free(((rotation_table *)table)->values);
+static void free_table(void *data) {
+    rotation_table *table = data;
+    if (table->copy)
+        table->free_copy(table->copy);
+    g_free(table->values);
     g_free(table);
 }
 
@@ -37,9 +40,20 @@ static rotation_table *find_or_add(GPtrArray *tables, const rope *r, size_t regi
     return table;
 }
 
-const rotation_table *rotation_tables_cover(GPtrArray *tables, const rope *r, size_t n_inputs) {
+void rotation_tables_trim(GPtrArray *tables) {
+    for (guint i = tables->len; i-- > 0;) {
+        rotation_table *table = tables->pdata[i];
+        if (table->is_in_use)
+            table->is_in_use = false;
+        else
+            g_ptr_array_remove_index_fast(tables, i);
+    }
+}
+
+rotation_table *rotation_tables_cover(GPtrArray *tables, const rope *r, size_t n_inputs) {
     rotation_table *table = find_or_add(tables, r, rope_regime(r, n_inputs));
     if (table->n_positions < n_inputs)
         grow(table, n_inputs);
+    table->is_in_use = true;
     return table;
 }

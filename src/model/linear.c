@@ -8,7 +8,7 @@ size_t output_order_place(const output_order *order, size_t output) {
     size_t i = output % order->group;
     if (i < 2 * order->n_pairs)
         i = i < order->n_pairs ? 2 * i : 2 * (i - order->n_pairs) + 1;
-    return order->first + output / order->group * order->group_stride + i;
+    return order->first + output / order->group * order->group_stride + (i + order->shift) % order->group;
 }
 
 static void copy_column(float *restrict out, const float *restrict column, size_t n) {

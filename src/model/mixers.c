@@ -92,6 +92,7 @@ static void describe_heads(loader *l, attention *a) {
                     MAX_HEAD_DIM);
         a->head_dim = 1;
     }
+    a->value_dim = a->head_dim;
     check_groups(l, a->n_heads, a->n_kv_heads);
 }
 
@@ -129,7 +130,7 @@ static bool turns_neighbours(const loader *l) {
 static linear select_heads(loader *l, const attention *a, linear whole, role r, size_t first, size_t stride) {
     size_t n_pairs = turns_neighbours(l) && a->rope && r != ROLE_VALUE ? a->rope->n_pairs : 0;
     size_t n_heads = r == ROLE_QUERY ? a->n_heads : a->n_kv_heads;
-    return weights_select(l, whole, n_heads * a->head_dim, (output_order){first, a->head_dim, stride, n_pairs});
+    return weights_select(l, whole, n_heads * a->head_dim, (output_order){first, a->head_dim, stride, n_pairs, 0});
 }
 
 static linear load_projection(loader *l, role r, size_t n_out) {

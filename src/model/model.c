@@ -102,6 +102,7 @@ static model *load(const checkpoint *c, bool *is_unknown, errbuf *err) {
     owned_model *owned = g_new0(owned_model, 1);
     owned->allocations = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(model) m = &owned->model;
+    m->tensors = g_ptr_array_new();
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     loader l = {.checkpoint = c,
                 .is_gguf = checkpoint_is_gguf(c),
@@ -138,5 +139,6 @@ void model_close(model *m) {
     if (!m)
         return;
     g_ptr_array_unref(((owned_model *)m)->allocations);
+    g_ptr_array_unref(m->tensors);
     g_free(m);
 }

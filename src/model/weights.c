@@ -165,12 +165,21 @@ static float *decode(loader *l, const tensor *t) {
     return values;
 }
 
+/* For a tensor that the model reads as it is stored. */
+static const tensor *claim_stored(loader *l, role r, const size_t shape[SHAPE_RANK]) {
+    bool is_new = !g_hash_table_contains(l->claimed, weights_find(l, r));
+    const tensor *t = claim(l, r, weight_suffixes, shape);
+    if (t && is_new)
+        g_ptr_array_add(l->model->tensors, (void *)t);
+    return t;
+}
+
 const tensor *weights_table(loader *l, role r, size_t n_rows, size_t n_columns) {
-    return claim(l, r, weight_suffixes, (size_t[]){1, n_rows, n_columns});
+    return claim_stored(l, r, (size_t[]){1, n_rows, n_columns});
 }
 
 float *weights_values(loader *l, role r, size_t n_rows, size_t n_columns) {
-    return decode(l, weights_table(l, r, n_rows, n_columns));
+    return decode(l, claim(l, r, weight_suffixes, (size_t[]){1, n_rows, n_columns}));
 }
 
 static float *load_bias(loader *l, role r, size_t n_matrices, size_t width) {
@@ -218,7 +227,7 @@ linear weights_stack(loader *l, role r, size_t n_matrices, size_t n_out, size_t 
     bool is_transposed = is_stored_transposed(l, r);
     size_t shape[] = {n_matrices, is_transposed ? n_in : n_out, is_transposed ? n_out : n_in};
     linear first = {.n_out = n_out, .n_in = n_in, .is_transposed = is_transposed, .order.group = n_out};
-    first.weights = claim(l, r, weight_suffixes, shape);
+    first.weights = claim_stored(l, r, shape);
     first.bias = has_bias ? load_bias(l, r, n_matrices, n_out) : NULL;
     return first;
 }

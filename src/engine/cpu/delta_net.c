@@ -6,6 +6,8 @@
 
 enum { TAPS, CONVOLVED, STATE, TOKENS_PER_RUN = 64 };
 
+static const feed_forward silu = {.activation = ACTIVATION_SILU};
+
 typedef struct {
     const kernel_set *kernels;
     const delta_net *net;
@@ -26,7 +28,7 @@ static void convolve(const delta_job *job, const channels *c, size_t row, float 
     for (size_t age = 0; age < width && row != NO_ROW_BEFORE; age++, row = job->batch->indices.rows_before[row])
         job->kernels->add_product(out, matrix_row(job->rows.qkv, row) + c->first, c->taps + (width - 1 - age) * c->n,
                                   c->n);
-    job->kernels->activate(out, out, NULL, c->n, ACTIVATION_SILU, 0);
+    job->kernels->activate(out, out, NULL, c->n, &silu);
 }
 
 static void scale_to_length(const kernel_set *k, float *values, size_t n, float length) {
