@@ -31,6 +31,11 @@ static double plain_activation(double x, double up, activation kind, double limi
     case ACTIVATION_SILU: return x * sigmoid(x) * up;
     case ACTIVATION_GELU_TANH: return x / 2 * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) * up;
     case ACTIVATION_GELU_ERF: return x / 2 * (1 + erf(x / sqrt(2))) * up;
+    case ACTIVATION_RELU: return fmax(x, 0) * up;
+    case ACTIVATION_RELU_SQUARED: return pow(fmax(x, 0), 2) * up;
+    case ACTIVATION_TANH: return tanh(x) * up;
+    case ACTIVATION_SIGMOID: return sigmoid(x) * up;
+    case ACTIVATION_XIELU: return (0.5 * x + (x > 0 ? 0.75 * x * x : 1.5 * (expm1(fmin(x, -0.25)) - x))) * up;
     default: return fmin(x, limit) * sigmoid(1.702 * fmin(x, limit)) * (fmax(-limit, fmin(up, limit)) + 1);
     }
 }
@@ -54,8 +59,9 @@ static void check_elementwise(const kernel_set *k, size_t n) {
     EXPECT_EACH("gate", k->gate(out, a, n, GATE_SIGMOID), c[i] * sigmoid(a[i]));
     EXPECT_EACH("gate", k->gate(out, a, n, GATE_SILU), c[i] * sigmoid(a[i]) * a[i]);
     EXPECT_EACH("gate", k->gate(out, a, n, GATE_LINEAR), (double)c[i] * a[i]);
-    for (activation kind = 0; kind <= ACTIVATION_CLAMPED_SWIGLU; kind++)
-        EXPECT_EACH("activate", k->activate(out, a, b, n, kind, 2), plain_activation(a[i], b[i], kind, 2));
+    for (feed_forward f = {.limit = 2, .xielu = {0.75F, 1.5F, 0.5F, -0.25F}}; f.activation <= ACTIVATION_XIELU;
+         f.activation++)
+        EXPECT_EACH("activate", k->activate(out, a, b, n, &f), plain_activation(a[i], b[i], f.activation, 2));
     size_t half = n / 2;
     EXPECT_EACH("rotate", k->rotate(out, a, b, half),
                 i < half       ? (double)c[i] * a[i] - (double)c[i + half] * b[i]

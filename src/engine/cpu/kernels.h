@@ -83,7 +83,7 @@ typedef struct {
     void (*normalize)(float *out, const float *in, const normalizer *n); /* One run of n->width values. */
     void (*rotate)(float *head, const float *cosines, const float *sines, size_t n_pairs);
     /* out = act(gate) * up; up may be NULL. */
-    void (*activate)(float *out, const float *gate, const float *up, size_t n, activation kind, float limit);
+    void (*activate)(float *out, const float *gate, const float *up, size_t n, const feed_forward *feed);
     void (*gate)(float *values, const float *gate, size_t n, gate_kind kind);
     void (*soft_cap)(float *values, size_t n, float cap);
     exp_sum (*sum_exponentials)(const float *logits, size_t n);

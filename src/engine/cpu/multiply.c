@@ -38,8 +38,7 @@ static void write_tile(const void *data, const block_tile *tile) {
         else if (p->kind == PRODUCT_ADD)
             to->kernels->add_scaled(out, first, p->scale, to->out.n_columns);
         else
-            to->kernels->activate(out, first, p->feed->gate.weights ? second : NULL, to->out.n_columns,
-                                  p->feed->activation, p->feed->limit);
+            to->kernels->activate(out, first, p->feed->gate.weights ? second : NULL, to->out.n_columns, p->feed);
     }
 }
 

@@ -25,7 +25,8 @@ static bool load_model(G_GNUC_UNUSED device *d, G_GNUC_UNUSED const model *m, G_
     return true;
 }
 
-static batch_indices begin_batch(G_GNUC_UNUSED device *d, const batch *b) {
+static batch_indices begin_batch(device *d, const batch *b) {
+    rotation_tables_trim(as_cpu(d)->rotation_tables);
     return b->indices;
 }
 

@@ -92,8 +92,8 @@ static void rotate(float *head, const float *cosines, const float *sines, size_t
     }
 }
 
-INLINE floats activated(floats x, floats up, activation kind, float limit) {
-    switch (kind) {
+INLINE floats activated(floats x, floats up, const feed_forward *feed) {
+    switch (feed->activation) {
     case ACTIVATION_SILU: return times_sigmoid(x * up, x);
     case ACTIVATION_GELU_TANH: {
         /* (1 + tanh(u)) / 2 is sigmoid(2u). */
@@ -101,16 +101,25 @@ INLINE floats activated(floats x, floats up, activation kind, float limit) {
         return times_sigmoid(x * up, x * fused(x * x, splat(0.044715F * twice_root), splat(twice_root)));
     }
     case ACTIVATION_GELU_ERF: return 0.5F * x * up * (1 + error_function(x * (float)M_SQRT1_2));
+    case ACTIVATION_RELU: return larger(splat(0), x) * up;
+    case ACTIVATION_RELU_SQUARED: return larger(splat(0), x) * x * up;
+    case ACTIVATION_TANH: return times_sigmoid(2 * up, 2 * x) - up;
+    case ACTIVATION_SIGMOID: return times_sigmoid(up, x);
+    case ACTIVATION_XIELU: {
+        floats below = feed->xielu.alpha_n * (exponential(smaller(splat(feed->xielu.epsilon), x)) - 1 - x);
+        return (feed->xielu.beta * x + choose(x > 0, feed->xielu.alpha_p * x * x, below)) * up;
+    }
     case ACTIVATION_CLAMPED_SWIGLU: break;
     }
+    float limit = feed->limit;
     x = smaller(splat(limit), x);
     return times_sigmoid(x * (larger(splat(-limit), smaller(splat(limit), up)) + 1), 1.702F * x);
 }
 
-static void activate(float *out, const float *gate, const float *up, size_t n, activation kind, float limit) {
+static void activate(float *out, const float *gate, const float *up, size_t n, const feed_forward *restrict feed) {
     FOR_EACH_VECTOR (i, n) {
         floats factor = up ? load_some(up + i, n - i) : splat(1);
-        store_some(out + i, n - i, activated(load_some(gate + i, n - i), factor, kind, limit));
+        store_some(out + i, n - i, activated(load_some(gate + i, n - i), factor, feed));
     }
 }
 
