@@ -17,21 +17,43 @@ typedef struct {
 } result_totals;
 
 /* What a jackknife deletes one at a time: each document with its copies, or equal contiguous blocks of a lone document.
- * Two results can be paired when their text_digest, n and is_within_document are equal. */
+ * A figure is the sum of the amounts over that of the sizes. Two results can be paired when their text_digest, n and
+ * is_within_document are equal. */
 typedef struct {
     size_t n; /* Under 2, there is no interval. */
     bool is_within_document;
-    GArray *bytes, *nats;   /* n doubles each, which add up to the totals but for rounding. NULL when n is 0. */
-    GArray *reference_nats; /* Likewise; NULL without a reference model. */
+    GArray *sizes, *amounts; /* n doubles each; NULL when n is 0. */
 } result_units;
+
+/* Another reference to the same arrays. */
+result_units result_units_copy(const result_units *units);
+void result_units_clear(result_units *units);
+/* The 95% margin of the figure or, with a base, of its difference from the base's. NaN if there is none. */
+double result_units_margin(const result_units *units, const result_units *base);
 
 /* Against the reference model, over the scored tokens. */
 typedef struct {
-    double reference_nats;  /* As totals.nats, so that the change in C is of nats - reference_nats. */
+    double change_nats;     /* The model's loss less the reference's. */
+    double change_margin;   /* Paired, in nats per byte. */
     double mean_divergence; /* KL(reference || model), in nats per token. */
     double p99_divergence;  /* To within 0.14%. */
     double top_agreement;   /* The share of tokens, from 0 to 1, at which both models' likeliest token is the same. */
+    result_units units;     /* Nats of divergence, and tokens. */
 } result_comparison;
+
+/* The scored tokens that had from first to last tokens before them in their chunk, the prefix included. */
+typedef struct {
+    uint64_t first, last, n_tokens;
+    double nats;
+} result_position;
+
+/* Where a checkpoint stands in its training. */
+typedef struct {
+    const char *run;  /* NULL when unknown. */
+    digest run_place; /* Tells apart two runs of one name. */
+    bool has_step;
+    uint64_t step, tokens_seen; /* The latter is 0 when unknown. */
+} training_point;
 
 #define BASELINE_SCORER "baseline"
 
@@ -50,25 +72,25 @@ typedef struct {
     digest model_digest, tokenizer_digest, reference_digest;
     uint64_t size_bytes, n_parameters; /* 0 when unknown. */
     bool has_chat_template;
+    training_point training;
 } provenance;
 
 typedef struct {
     const char *model, *dataset;
-    const char *group;  /* NULL for the whole dataset, which always has a result of its own. */
-    digest text_digest; /* Of the dataset's or the group's documents, in order. */
+    const char *group;     /* NULL for the whole dataset, which always has a result of its own. */
+    const char *selection; /* The sample or period, as "max-bytes 500000"; NULL for all of the dataset. */
+    digest text_digest;    /* Of the dataset's or the group's documents, in order. */
     provenance made_by;
     /* NULL when all the work is done. Else what is missing, as "shards 1, 3 of 4 are missing" or "the model failed";
-     * the three members below are then zero, and the dataset has no results for its groups. */
+     * the members below are then zero, and the dataset has no results for its groups. */
     const char *missing;
     result_totals totals;
-    result_units units;
+    result_units units;           /* Nats, and bytes. */
     result_comparison comparison; /* Zero without a reference model. */
+    GArray *positions;            /* result_position; NULL for a group, a baseline, or records that lack them. */
 } result;
 
 /* An empty list of result *, which owns them. Lists are in the order of model, dataset, chunk size and group. */
 GPtrArray *result_list_new(void);
 /* Appends a zeroed result for the caller to fill. */
 result *result_list_add(GPtrArray *results);
-
-/* A sentence for the readers of a leaderboard when the protocol of this name leaves tokens free, else NULL. */
-const char *result_protocol_caveat(const char *name);

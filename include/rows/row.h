@@ -4,6 +4,9 @@
 #include "rows/result.h"
 #include "table/sheet.h"
 
+/* A figure by which models are ranked. */
+typedef enum { MEASURE_RATE, MEASURE_DIVERGENCE, N_MEASURES } row_measure;
+
 /* What is unknown is NaN or NULL. Strings are interned, so that equal ones have equal addresses. */
 typedef struct {
     const char *model, *dataset, *group;
@@ -18,9 +21,15 @@ typedef struct {
     const char *missing;
     const char *reference, *reference_hash;
     double kl_divergence, kl_divergence_p99, top_token_agreement, rate_change, rate_change_low, rate_change_high;
+    const char *run;
+    double step, tokens_seen;
+    double kl_divergence_low, kl_divergence_high;
+    const char *selection;
+    /* Only in a row of loss by position, whose group names the same range. Its loss is nats / tokens. */
+    double position_first, position_last;
 
-    const char *source;        /* The file that it was read from. */
-    const result_units *units; /* Only of a measured row; its result owns them. */
+    const char *source;             /* The file that it was read from. */
+    result_units units[N_MEASURES]; /* Only of a row that was measured, or read from a results folder. */
 } row;
 
 typedef enum { ROW_TEXT, ROW_COUNT, ROW_NUMBER } row_kind;
@@ -42,18 +51,33 @@ double *row_number(row *r, const row_column *column);
 GPtrArray *rows_new(void);
 /* Appends a row in which all is unknown. */
 row *rows_add(GPtrArray *rows);
-void rows_add_results(GPtrArray *rows, const GPtrArray *results);
+void rows_add_results(GPtrArray *rows, const GPtrArray *results, bool with_positions);
 void rows_print(FILE *out, sheet_format format, const GPtrArray *rows);
 
 #define ROW_PUBLISHED "published in " /* Opens the protocol of a row from a wide table. */
+#define ROW_WITHIN_DOCUMENT "within-document"
 
 bool row_is_published(const row *r);
 bool row_is_baseline(const row *r);
+bool row_is_by_position(const row *r);
 bool row_is_within_document(const row *r);
+
+/* What keeps a rate from comparing with others, and must be said wherever it is ranked. */
+
 /* Whether over 0.1% of the bytes were uncoded, or were normalized. */
 bool row_is_lossy(const row *r);
-double row_margin(const row *r);
-/* The 95% margin of the difference in compression rate, document by document. NaN if the rows cannot be paired. */
-double row_paired_margin(const row *a, const row *b);
+/* By its name, or else by its chat template. */
+bool row_is_chat_tuned(const row *r);
+/* A sentence if its protocol leaves tokens free, so that the figure is no compression rate; else NULL. */
+const char *row_caveat(const row *r);
+
+/* Whether it has the figure, or says why it is missing. */
+bool row_is_about(const row *r, row_measure measure);
+double row_value(const row *r, row_measure measure);
+bool row_higher_is_better(row_measure measure);
+/* Of the 95% interval. */
+double row_margin(const row *r, row_measure measure);
+/* The 95% margin of the difference, document by document. NaN if the rows cannot be paired. */
+double row_paired_margin(const row *a, const row *b, row_measure measure);
 /* How far, relative to its value, the arithmetic may have moved the rate. */
 double row_precision_bound(const row *r);

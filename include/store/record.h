@@ -21,17 +21,37 @@ typedef enum {
     N_COUNTS,
 } count_kind;
 
-enum { N_BLOCKS = 20 };
+/* What is also summed for each unit of an interval. Without a reference model, only the first is. */
+typedef enum {
+    SERIES_MICRONATS,
+    SERIES_REFERENCE_MICRONATS,
+    SERIES_DIVERGENCE_NANONATS,
+    SERIES_TOKENS,
+    N_SERIES
+} series;
 
-/* The window's micronats, by the twentieth of the text's bytes in which each token starts. */
+enum { N_BLOCKS = 20, N_POSITION_BINS = 26 };
+
+/* The window's sums, by the twentieth of the text's bytes in which each token starts. */
 typedef struct {
-    uint64_t micronats[N_BLOCKS], reference_micronats[N_BLOCKS];
+    uint64_t sums[N_SERIES][N_BLOCKS];
 } record_blocks;
+
+/* The window's loss by how many tokens stand before a target: 1, 2, 3 to 4, 5 to 8, and so on. */
+typedef struct {
+    uint64_t first, last; /* Both are 0 if there is no such account. */
+    uint64_t micronats[N_POSITION_BINS];
+} record_positions;
+
+static inline size_t position_bin(uint64_t position) {
+    return position > 1 ? MIN(g_bit_storage(position - 1), N_POSITION_BINS - 1) : 0;
+}
 
 typedef struct {
     digest text;
     uint64_t index, n_windows;
     uint64_t counts[N_COUNTS];
+    record_positions positions;
     record_blocks *blocks;   /* Only for a text that is alone in its dataset. */
     GArray *divergence_bins; /* uint16_t, one per token, sorted; only against a reference model. */
 } window_record;

@@ -55,7 +55,7 @@ static void emit_header(FILE *out, const char *class, const char *text) {
 
 static void emit_model(FILE *out, const row *r) {
     emit_text(out, "<th scope=\"row\" class=\"model\"><span class=\"name\">", r->model, "</span>");
-    fputs(legend_is_chat_tuned(r) ? " <span class=\"tag\">" LEGEND_CHAT "</span></th>" : "</th>", out);
+    fputs(row_is_chat_tuned(r) ? " <span class=\"tag\">" LEGEND_CHAT "</span></th>" : "</th>", out);
 }
 
 static void open_table(FILE *out, const char *class, const char *title) {
@@ -74,7 +74,7 @@ static rate_range *measure_spans(const board *b) {
         spans[column] = (rate_range){NAN, NAN};
         for (guint i = 0; i < b->entries->len; i++) {
             const board_entry *entry = b->entries->pdata[i];
-            double rate = row_is_baseline(entry->facts) ? NAN : board_rate(b, entry, column);
+            double rate = row_is_baseline(entry->facts) ? NAN : board_value(b, entry, column);
             spans[column] = (rate_range){fmin(spans[column].best, rate), fmax(spans[column].worst, rate)};
         }
     }
@@ -84,9 +84,11 @@ static rate_range *measure_spans(const board *b) {
 static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint column, rate_range colours) {
     bool is_average = column == b->columns->len;
     const row *r = is_average ? NULL : board_scored_cell(b, entry, column);
-    double rate = board_rate(b, entry, column), margin = r ? row_margin(r) : is_average ? entry->margin : NAN;
+    double rate = board_value(b, entry, column), margin = r            ? row_margin(r, b->measure)
+                                                          : is_average ? entry->margin
+                                                                       : NAN;
     double shade = log(colours.worst / rate) / log(colours.worst / colours.best);
-    bool is_within_document = r ? row_is_within_document(r) : board_entry_is_within_document(b, entry);
+    bool is_within_document = r ? row_is_within_document(r) : board_entry_any_cell(b, entry, row_is_within_document);
     fprintf(out, "<td class=\"%s\"", is_average ? "average" : "dataset");
     emit_data(out, "value", rate);
     emit_data(out, "margin", margin);
@@ -111,7 +113,7 @@ static void emit_pairs(FILE *out, const board *b, const board_entry *entry) {
         for (guint column = 0; column < b->columns->len; column++) {
             const row *own = board_scored_cell(b, entry, column);
             const row *other = board_scored_cell(b, b->entries->pdata[entry->place - distance], column);
-            fprintf(out, "%.7g ", own && other ? row_paired_margin(other, own) : NAN);
+            fprintf(out, "%.7g ", own && other ? row_paired_margin(other, own, b->measure) : NAN);
         }
     fputc('"', out);
 }
@@ -119,7 +121,7 @@ static void emit_pairs(FILE *out, const board *b, const board_entry *entry) {
 static void emit_ranked_row_start(FILE *out, const board *b, const board_entry *entry) {
     fputs(row_is_baseline(entry->facts) ? "<tr data-baseline" : "<tr", out);
     emit_data(out, "bound", entry->precision_bound);
-    if (entry->facts->units)
+    if (entry->facts->units[b->measure].n)
         emit_pairs(out, b, entry);
     if (entry->rank)
         fprintf(out, "><td class=\"rank\" data-value=\"%u\">%u<b>%s</b></td>", entry->rank, entry->rank,

@@ -4,21 +4,6 @@
 
 const char *const legend_verdict_marks[] = {[BOARD_APART] = "", [BOARD_TIED] = "=", [BOARD_UNTESTED] = "?"};
 
-static bool has_any_word(const char *name, const char *const *wanted) {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    g_auto(GStrv) words = g_strsplit_set(lower, "-_./:@ ()", -1);
-    for (char **word = words; *word; word++)
-        if (g_strv_contains(wanted, *word))
-            return true;
-    return false;
-}
-
-bool legend_is_chat_tuned(const row *r) {
-    static const char *const tuned[] = {"instruct", "chat", "it", NULL};
-    static const char *const base[] = {"base", "pt", NULL}; /* Qwen's base models come with a template too. */
-    return !has_any_word(r->model, base) && (r->chat_template == 1 || has_any_word(r->model, tuned));
-}
-
 static bool has_file_size(const row *r) {
     return r->size_gb > 0;
 }
@@ -130,11 +115,11 @@ static void note_if(bool applies, GPtrArray *notes, const char *text) {
 
 GPtrArray *legend_notes(const board *b) {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-    const char *caveat = b->settings->protocol ? result_protocol_caveat(b->settings->protocol) : NULL;
+    const char *caveat = row_caveat(b->settings);
     note_if(has_verdict(b, BOARD_TIED), notes, "= cannot be told apart from the model ranked just above.");
     note_if(has_verdict(b, BOARD_UNTESTED), notes,
             "? may be tied with the model just above: the test needs per-document results, of two documents or more.");
-    note_if(board_any_cell(b, legend_is_chat_tuned), notes,
+    note_if(board_any_cell(b, row_is_chat_tuned), notes,
             LEGEND_CHAT " seems tuned for chat, which this measure is unfair to; compare base models.");
     note_if(any_cell_here_or_in_splits(b, row_is_lossy), notes,
             LEGEND_LOSSY " the tokenizer dropped or rewrote over 0.1% of the bytes.");

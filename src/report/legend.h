@@ -9,8 +9,6 @@
 
 extern const char *const legend_verdict_marks[]; /* By board_verdict. */
 
-/* By its name, or else by its chat template. */
-bool legend_is_chat_tuned(const row *r);
 /* Whether any model on the board has a size in GB; if not, size is counted in parameters. */
 bool legend_has_file_sizes(const board *b);
 bool legend_has_parameters(const board *b);

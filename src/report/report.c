@@ -2,9 +2,7 @@
 
 #include "report/legend.h"
 #include "report/print.h"
-#include "rows/read.h"
-#include "store/store.h"
-#include "table/decode.h"
+#include "store/results.h"
 
 const char *const report_format_names[] = {"table", "csv", "jsonl", "markdown", "html", NULL};
 
@@ -26,7 +24,7 @@ static bool require_complete(const GPtrArray *boards, errbuf *err) {
 static bool report_rows(FILE *out, report_format format, const GPtrArray *rows, errbuf *err) {
     if (format == REPORT_CSV || format == REPORT_JSONL)
         rows_print(out, format == REPORT_CSV ? SHEET_CSV : SHEET_JSONL, rows);
-    g_autoptr(GPtrArray) boards = boards_gather(rows, err);
+    g_autoptr(GPtrArray) boards = boards_gather(rows, MEASURE_RATE, err);
     if (!boards)
         return false;
     if (format == REPORT_HTML)
@@ -39,37 +37,11 @@ static bool report_rows(FILE *out, report_format format, const GPtrArray *rows, 
 
 bool report_results(FILE *out, report_format format, const GPtrArray *results, errbuf *err) {
     g_autoptr(GPtrArray) rows = rows_new();
-    rows_add_results(rows, results);
+    rows_add_results(rows, results, false);
     return report_rows(out, format, rows, err);
 }
 
-static bool is_folder(const char *path) {
-    return !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_DIR);
-}
-
-static bool read_folders(const char *const *paths, GPtrArray *results, errbuf *err) {
-    g_autoptr(GPtrArray) folders = g_ptr_array_new();
-    for (; *paths; paths++)
-        if (is_folder(*paths))
-            g_ptr_array_add(folders, (char *)*paths);
-    g_ptr_array_add(folders, NULL);
-    return !folders->pdata[0] || store_read_results((const char *const *)folders->pdata, results, err);
-}
-
-static bool read_file(const char *path, GPtrArray *rows, errbuf *err) {
-    const char *name = g_str_equal(path, "-") ? "standard input" : path;
-    g_autofree char *text = decode_file(path, err);
-    return text ? read_rows(name, text, rows, err) : error_at(err, "%s", name);
-}
-
 bool report_paths(FILE *out, report_format format, const char *const *paths, errbuf *err) {
-    g_autoptr(GPtrArray) results = result_list_new();
-    g_autoptr(GPtrArray) rows = rows_new();
-    if (!read_folders(paths, results, err))
-        return false;
-    rows_add_results(rows, results);
-    for (; *paths; paths++)
-        if (!is_folder(*paths) && !read_file(*paths, rows, err))
-            return false;
-    return rows->len ? report_rows(out, format, rows, err) : error_set(err, "there are no results to report");
+    g_autoptr(GPtrArray) rows = results_read(paths, &(results_query){0}, err);
+    return rows && report_rows(out, format, rows, err);
 }

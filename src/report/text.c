@@ -49,12 +49,12 @@ static char *rate_suffix(double margin, bool is_within_document, bool is_lossy) 
 /* The column after the last dataset is the average. */
 static char *cell_suffix(const board *b, const board_entry *entry, guint column) {
     if (column == b->columns->len)
-        return rate_suffix(entry->margin, board_entry_is_within_document(b, entry), false);
+        return rate_suffix(entry->margin, board_entry_any_cell(b, entry, row_is_within_document), false);
     const row *r = board_scored_cell(b, entry, column);
     if (!r)
         return g_strdup("");
-    return rate_suffix(b->columns->len <= MAX_COLUMNS_WITH_MARGINS ? row_margin(r) : NAN, row_is_within_document(r),
-                       row_is_lossy(r));
+    return rate_suffix(b->columns->len <= MAX_COLUMNS_WITH_MARGINS ? row_margin(r, b->measure) : NAN,
+                       row_is_within_document(r), row_is_lossy(r));
 }
 
 static long *measure_suffixes(const board *b) {
@@ -68,7 +68,7 @@ static long *measure_suffixes(const board *b) {
 }
 
 static char *rate_text(const board *b, const board_entry *entry, guint column, long suffix_width) {
-    double rate = board_rate(b, entry, column);
+    double rate = board_value(b, entry, column);
     g_autofree char *suffix = cell_suffix(b, entry, column);
     int padding = (int)(suffix_width - g_utf8_strlen(suffix, -1));
     return isnan(rate) ? g_strdup_printf("-%*s", (int)suffix_width, "")
@@ -76,7 +76,7 @@ static char *rate_text(const board *b, const board_entry *entry, guint column, l
 }
 
 static char *model_text(const row *r) {
-    return g_strconcat(r->model, legend_is_chat_tuned(r) ? " " LEGEND_CHAT : "", NULL);
+    return g_strconcat(r->model, row_is_chat_tuned(r) ? " " LEGEND_CHAT : "", NULL);
 }
 
 static void print_rates(const printer *p, const board *b) {

@@ -18,18 +18,21 @@ static void board_free(void *data) {
     g_hash_table_unref(b->column_of);
     g_hash_table_unref(b->entry_of);
     g_hash_table_unref(b->split_by_dataset);
+    g_hash_table_unref(b->positions_by_dataset);
     g_free(b);
 }
 
-static board *board_add(GPtrArray *boards, const row *settings) {
+static board *board_add(GPtrArray *boards, row_measure measure, const row *settings) {
     board *b = g_new(board, 1);
-    *b = (board){.settings = settings,
+    *b = (board){.measure = measure,
+                 .settings = settings,
                  .columns = g_ptr_array_new_with_free_func(g_free),
                  .entries = g_ptr_array_new_with_free_func(entry_free),
                  .splits = g_ptr_array_new_with_free_func(board_free),
                  .column_of = g_hash_table_new(NULL, NULL),
                  .entry_of = g_hash_table_new(NULL, NULL),
-                 .split_by_dataset = g_hash_table_new(NULL, NULL)};
+                 .split_by_dataset = g_hash_table_new(NULL, NULL),
+                 .positions_by_dataset = g_hash_table_new(NULL, NULL)};
     g_ptr_array_add(boards, b);
     return b;
 }
@@ -47,37 +50,41 @@ const row *board_scored_cell(const board *b, const board_entry *entry, guint col
     return r && !r->missing ? r : NULL;
 }
 
-double board_rate(const board *b, const board_entry *entry, guint column) {
+double board_value(const board *b, const board_entry *entry, guint column) {
     if (column == b->columns->len)
         return entry->average;
     const row *r = board_scored_cell(b, entry, column);
-    return r ? r->compression_rate : NAN;
+    return r ? row_value(r, b->measure) : NAN;
+}
+
+double board_margin(const board *b, const board_entry *entry, guint column) {
+    if (column == b->columns->len)
+        return entry->margin;
+    const row *r = board_scored_cell(b, entry, column);
+    return r ? row_margin(r, b->measure) : NAN;
+}
+
+bool board_entry_any_cell(const board *b, const board_entry *entry, bool (*test)(const row *)) {
+    for (guint column = 0; column < b->columns->len; column++) {
+        const row *r = board_scored_cell(b, entry, column);
+        if (r && test(r))
+            return true;
+    }
+    return false;
 }
 
 bool board_any_cell(const board *b, bool (*test)(const row *)) {
     for (guint i = 0; i < b->entries->len; i++)
-        for (guint column = 0; column < b->columns->len; column++) {
-            const row *r = board_scored_cell(b, b->entries->pdata[i], column);
-            if (r && test(r))
-                return true;
-        }
+        if (board_entry_any_cell(b, b->entries->pdata[i], test))
+            return true;
     return false;
 }
 
-static bool has_interval(const row *r) {
-    return !isnan(row_margin(r));
-}
-
 bool board_has_intervals(const board *b) {
-    return board_any_cell(b, has_interval);
-}
-
-bool board_entry_is_within_document(const board *b, const board_entry *entry) {
-    for (guint column = 0; column < b->columns->len; column++) {
-        const row *r = board_scored_cell(b, entry, column);
-        if (r && row_is_within_document(r))
-            return true;
-    }
+    for (guint i = 0; i < b->entries->len; i++)
+        for (guint column = 0; column < b->columns->len; column++)
+            if (!isnan(board_margin(b, b->entries->pdata[i], column)))
+                return true;
     return false;
 }
 
@@ -90,10 +97,12 @@ static bool both_known_and_differ(const char *a, const char *b) {
 }
 
 /* Without a hash of the text, only rows of one file are known to have been measured alike. */
-static bool settings_match(const row *a, const row *b) {
+static bool settings_match(const row *a, const row *b, row_measure measure) {
+    if (measure == MEASURE_DIVERGENCE && (a->reference != b->reference || a->reference_hash != b->reference_hash))
+        return false;
     bool is_text_known = (a->text_hash || a->missing) && (b->text_hash || b->missing);
     return a->protocol == b->protocol && are_equal(a->chunk, b->chunk) && are_equal(a->stride, b->stride) &&
-           (is_text_known || a->source == b->source);
+           a->selection == b->selection && (is_text_known || a->source == b->source);
 }
 
 static bool text_matches(const board *b, const GPtrArray *batch) {
@@ -106,27 +115,29 @@ static bool text_matches(const board *b, const GPtrArray *batch) {
     return true;
 }
 
-static board *board_for(GPtrArray *boards, const GPtrArray *batch) {
+static board *board_for(GPtrArray *boards, row_measure measure, const GPtrArray *batch) {
     bool has_rival_text = false;
     for (guint i = 0; i < boards->len; i++) {
         board *b = boards->pdata[i];
-        if (!settings_match(b->settings, batch->pdata[0]))
+        if (!settings_match(b->settings, batch->pdata[0], measure))
             continue;
         if (text_matches(b, batch))
             return b;
         has_rival_text = b->has_rival_text = true;
     }
-    board *b = board_add(boards, batch->pdata[0]);
+    board *b = board_add(boards, measure, batch->pdata[0]);
     b->has_rival_text = has_rival_text;
     return b;
 }
 
 static board *split_for(board *b, const row *r) {
-    board *split = g_hash_table_lookup(b->split_by_dataset, r->dataset);
+    GHashTable *by_dataset = row_is_by_position(r) ? b->positions_by_dataset : b->split_by_dataset;
+    board *split = g_hash_table_lookup(by_dataset, r->dataset);
     if (!split) {
-        split = board_add(b->splits, r);
+        split = board_add(b->splits, b->measure, r);
+        split->is_by_position = row_is_by_position(r);
         split->split_of = r->dataset;
-        g_hash_table_insert(b->split_by_dataset, (char *)r->dataset, split);
+        g_hash_table_insert(by_dataset, (char *)r->dataset, split);
     }
     return split;
 }
@@ -154,9 +165,9 @@ static board_entry *entry_for(board *b, const row *r) {
 }
 
 /* The same result twice, as a baseline in two files, counts once; a spreadsheet may have cut its last digits. */
-static bool results_differ(const row *a, const row *b) {
-    double allowed = fmax(fmax(row_precision_bound(a), row_precision_bound(b)), 1e-6) * a->compression_rate;
-    return fabs(a->compression_rate - b->compression_rate) > allowed;
+static bool results_differ(const row *a, const row *b, row_measure measure) {
+    double allowed = fmax(fmax(row_precision_bound(a), row_precision_bound(b)), 1e-6) * row_value(a, measure);
+    return fabs(row_value(a, measure) - row_value(b, measure)) > allowed;
 }
 
 static bool place_row(board *b, const row *r, errbuf *err) {
@@ -168,12 +179,12 @@ static bool place_row(board *b, const row *r, errbuf *err) {
         return error_set(err, "%s: two different models are called \"%s\"; rename one", source, r->model);
     if (both_known_and_differ(column->facts->text_hash, r->text_hash))
         return error_set(err, "%s: two different texts are called \"%s\"; rename one", source, name);
-    if (earlier && results_differ(earlier, r))
+    if (earlier && results_differ(earlier, r, b->measure))
         return error_set(err, "%s: \"%s\" has two results on \"%s\", %g and %g; rename one or leave it out", source,
-                         r->model, name, earlier->compression_rate, r->compression_rate);
+                         r->model, name, row_value(earlier, b->measure), row_value(r, b->measure));
     if ((uint64_t)b->entries->len * b->columns->len > MAX_CELLS)
         return error_set(err, "%s: a leaderboard may have at most %d cells", source, MAX_CELLS);
-    if (!earlier || earlier->missing)
+    if (!earlier || earlier->missing || (!r->missing && row_precision_bound(r) < row_precision_bound(earlier)))
         g_hash_table_insert(entry->cells, (char *)name, (row *)r);
     if (b->settings->missing && !r->missing)
         b->settings = r;
@@ -185,12 +196,16 @@ static bool place_row(board *b, const row *r, errbuf *err) {
 }
 
 /* A batch is what one source says of one model under one protocol. It goes to one board, whole. */
-static GPtrArray *gather_batches(const GPtrArray *rows) {
+static GPtrArray *gather_batches(const GPtrArray *rows, row_measure measure) {
     GPtrArray *batches = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) batch_of = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < rows->len; i++) {
         row *r = rows->pdata[i];
-        g_autofree char *key = g_strdup_printf("%p %p %p %a %a", r->source, r->model, r->protocol, r->chunk, r->stride);
+        if (!row_is_about(r, measure))
+            continue;
+        g_autofree char *key =
+            g_strdup_printf("%p %p %p %a %a %p %p", r->source, r->model, r->protocol, r->chunk, r->stride, r->selection,
+                            measure == MEASURE_DIVERGENCE ? r->reference_hash : NULL);
         GPtrArray *batch = g_hash_table_lookup(batch_of, key);
         if (!batch) {
             g_ptr_array_add(batches, batch = g_ptr_array_new());
@@ -201,8 +216,8 @@ static GPtrArray *gather_batches(const GPtrArray *rows) {
     return batches;
 }
 
-static bool place_batch(GPtrArray *boards, const GPtrArray *batch, errbuf *err) {
-    board *b = board_for(boards, batch);
+static bool place_batch(GPtrArray *boards, row_measure measure, const GPtrArray *batch, errbuf *err) {
+    board *b = board_for(boards, measure, batch);
     for (guint i = 0; i < batch->len; i++) {
         const row *r = batch->pdata[i];
         if (!place_row(r->group ? split_for(b, r) : b, r, err))
@@ -211,11 +226,11 @@ static bool place_batch(GPtrArray *boards, const GPtrArray *batch, errbuf *err) 
     return boards->len <= MAX_BOARDS || error_set(err, "the results make more than %d leaderboards", MAX_BOARDS);
 }
 
-GPtrArray *boards_gather(const GPtrArray *rows, errbuf *err) {
+GPtrArray *boards_gather(const GPtrArray *rows, row_measure measure, errbuf *err) {
     g_autoptr(GPtrArray) boards = g_ptr_array_new_with_free_func(board_free);
-    g_autoptr(GPtrArray) batches = gather_batches(rows);
+    g_autoptr(GPtrArray) batches = gather_batches(rows, measure);
     for (guint i = 0; i < batches->len; i++)
-        if (!place_batch(boards, batches->pdata[i], err))
+        if (!place_batch(boards, measure, batches->pdata[i], err))
             return NULL;
     for (guint i = 0; i < boards->len; i++)
         board_rank(boards->pdata[i]);

@@ -1,8 +1,6 @@
 #include "rows/protocol.h"
 
-#include <string.h>
-
-#include "rows/result.h"
+#include <glib.h>
 
 const char *const protocol_names[] = {"default", "hf", "lm-eval", "uncheatable", "llama.cpp", "huang", NULL};
 
@@ -72,9 +70,4 @@ const protocol *protocol_named(const char *name) {
         if (!g_strcmp0(name, protocols[i].name))
             return &protocols[i];
     return NULL;
-}
-
-const char *result_protocol_caveat(const char *name) {
-    const protocol *p = protocol_named(name);
-    return p ? p->caveat : NULL;
 }

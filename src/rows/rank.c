@@ -27,18 +27,26 @@ static void take_average(const board *b, board_entry *entry) {
     double sum = 0;
     for (guint column = 0; column < n; column++) {
         const row *r = board_scored_cell(b, entry, column);
-        sum += r ? r->compression_rate : NAN;
-        margins[column] = r ? row_margin(r) : NAN;
-        entry->precision_bound = fmax(entry->precision_bound, r ? row_precision_bound(r) : 0);
+        sum += board_value(b, entry, column);
+        margins[column] = board_margin(b, entry, column);
+        if (r && b->measure == MEASURE_RATE)
+            entry->precision_bound = fmax(entry->precision_bound, row_precision_bound(r));
     }
     entry->average = sum / n;
     entry->margin = margin_of_mean(b, margins);
 }
 
-static double paired_margin(const board *b, const board_entry *first, const board_entry *second) {
+static double paired_margin(const board *b, const board_entry *first, const board_entry *second, guint column) {
+    const row *x = board_scored_cell(b, first, column), *y = board_scored_cell(b, second, column);
+    return x && y ? row_paired_margin(x, y, b->measure) : NAN;
+}
+
+double board_paired_margin(const board *b, const board_entry *first, const board_entry *second, guint column) {
+    if (column < b->columns->len)
+        return paired_margin(b, first, second, column);
     g_autofree double *margins = g_new(double, b->columns->len);
-    for (guint column = 0; column < b->columns->len; column++)
-        margins[column] = row_paired_margin(board_cell(b, first, column), board_cell(b, second, column));
+    for (guint i = 0; i < b->columns->len; i++)
+        margins[i] = paired_margin(b, first, second, i);
     return margin_of_mean(b, margins);
 }
 
@@ -48,7 +56,7 @@ static double own_margin(const board_entry *entry) {
 }
 
 static board_verdict judge(const board *b, const board_entry *above, const board_entry *below, bool has_intervals) {
-    double gap = below->average - above->average, margin = paired_margin(b, above, below);
+    double gap = fabs(below->average - above->average), margin = board_paired_margin(b, above, below, b->columns->len);
     double bound = fmax(fmax(above->precision_bound, below->precision_bound), 1e-12); /* Sums round, too. */
     if (gap <= bound * below->average || gap <= margin)
         return BOARD_TIED;
@@ -57,9 +65,10 @@ static board_verdict judge(const board *b, const board_entry *above, const board
                                                                                            : BOARD_UNTESTED;
 }
 
-static int compare_averages(const void *first, const void *second) {
+static int compare_averages(const void *first, const void *second, void *ranked) {
     const board_entry *a = *(board_entry *const *)first, *b = *(board_entry *const *)second;
-    double x = isnan(a->average) ? INFINITY : a->average, y = isnan(b->average) ? INFINITY : b->average;
+    double sign = row_higher_is_better(((const board *)ranked)->measure) ? -1 : 1;
+    double x = isnan(a->average) ? INFINITY : sign * a->average, y = isnan(b->average) ? INFINITY : sign * b->average;
     return x != y ? (x > y) - (x < y) : text_compare_naturally(a->facts->model, b->facts->model);
 }
 
@@ -73,14 +82,16 @@ static int compare_places(const void *first, const void *second, void *b) {
 }
 
 static int compare_column_names(const void *first, const void *second) {
-    return text_compare_naturally((*(board_column *const *)first)->name, (*(board_column *const *)second)->name);
+    const board_column *a = *(board_column *const *)first, *b = *(board_column *const *)second;
+    double gap = a->facts->position_first - b->facts->position_first;
+    return islessgreater(gap, 0) ? (gap > 0) - (gap < 0) : text_compare_naturally(a->name, b->name);
 }
 
 void board_rank(board *b) {
     bool has_intervals = board_has_intervals(b);
     for (guint i = 0; i < b->entries->len; i++)
         take_average(b, b->entries->pdata[i]);
-    g_ptr_array_sort(b->entries, compare_averages);
+    g_ptr_array_sort_with_data(b->entries, compare_averages, b);
     for (guint i = 0; i < b->entries->len; i++) {
         board_entry *entry = b->entries->pdata[i];
         entry->place = i;

@@ -119,6 +119,13 @@ static int compare_bins(const void *a, const void *b) {
     return *(const uint16_t *)a - *(const uint16_t *)b;
 }
 
+static void add_to_block(const scored_piece *s, size_t target, series which, uint64_t count, window_record *r) {
+    if (s->blocks) {
+        uint64_t *sum = &r->blocks->sums[which][s->blocks[target]];
+        *sum = count_add(*sum, count);
+    }
+}
+
 static void sum_comparisons(const scored_piece *s, double weight, window_record *r) {
     double reference_nats = 0, divergence_nats = 0, n_same = 0;
     for (size_t i = 0; i < s->n_targets; i++) {
@@ -127,9 +134,9 @@ static void sum_comparisons(const scored_piece *s, double weight, window_record 
         divergence_nats += c->divergence_nats;
         n_same += c->same_top_token;
         g_array_append_vals(r->divergence_bins, &(uint16_t){divergence_to_bin(c->divergence_nats)}, 1);
-        if (s->blocks)
-            r->blocks->reference_micronats[s->blocks[i]] =
-                count_add(r->blocks->reference_micronats[s->blocks[i]], count_from(c->reference_nats, weight * 1e6));
+        add_to_block(s, i, SERIES_REFERENCE_MICRONATS, count_from(c->reference_nats, weight * 1e6), r);
+        add_to_block(s, i, SERIES_DIVERGENCE_NANONATS, count_from(c->divergence_nats, weight * 1e9), r);
+        add_to_block(s, i, SERIES_TOKENS, i || !s->piece->counts_one_less, r);
     }
     /* In the order of the tokens, they would say something about the text. */
     g_array_sort(r->divergence_bins, compare_bins);
@@ -141,12 +148,16 @@ static void sum_comparisons(const scored_piece *s, double weight, window_record 
 static void sum_losses(const scored_piece *s, window_record *r) {
     bool counts_one_less = s->piece->counts_one_less && s->n_targets;
     double weight = counts_one_less ? (s->n_targets - 1.0) / s->n_targets : 1, nats = 0;
+    double nats_by_position[N_POSITION_BINS] = {0};
     for (size_t i = 0; i < s->n_targets; i++) {
         nats += s->nats[i];
-        if (s->blocks)
-            r->blocks->micronats[s->blocks[i]] =
-                count_add(r->blocks->micronats[s->blocks[i]], count_from(s->nats[i], weight * 1e6));
+        nats_by_position[position_bin(s->piece->first_target + i)] += s->nats[i];
+        add_to_block(s, i, SERIES_MICRONATS, s->blocks ? count_from(s->nats[i], weight * 1e6) : 0, r);
     }
+    if (s->n_targets)
+        r->positions = (record_positions){.first = s->piece->first_target, .last = s->piece->n_tokens - 1};
+    for (size_t bin = position_bin(r->positions.first); bin <= position_bin(r->positions.last); bin++)
+        r->positions.micronats[bin] = count_from(nats_by_position[bin], 1e6);
     r->counts[COUNT_TOKENS] = s->n_targets - counts_one_less;
     r->counts[COUNT_MICRONATS] = count_from(nats, weight * 1e6);
     if (s->comparisons)

@@ -72,9 +72,9 @@ void record_to_line(const window_record *r, GString *lines) {
         if (r->counts[i])
             append_field(lines, count_names[i], r->counts[i]);
     if (r->blocks)
-        append_blocks(lines, "blocks", r->blocks->micronats);
+        append_blocks(lines, "blocks", r->blocks->sums[SERIES_MICRONATS]);
     if (r->blocks && r->divergence_bins)
-        append_blocks(lines, "reference_blocks", r->blocks->reference_micronats);
+        append_blocks(lines, "reference_blocks", r->blocks->sums[SERIES_REFERENCE_MICRONATS]);
     if (r->divergence_bins) {
         g_string_append(lines, ",\"divergence_bins\":[");
         for (size_t i = 0; i < r->divergence_bins->len; i++)
@@ -121,8 +121,9 @@ bool record_from_line(const char *line, size_t size_bytes, window_record *r) {
     const json_t *blocks = json_object_get(object, "blocks"), *bins = json_object_get(object, "divergence_bins");
     r->blocks = blocks ? g_new0(record_blocks, 1) : NULL;
     r->divergence_bins = bins ? g_array_new(FALSE, FALSE, sizeof(uint16_t)) : NULL;
-    if (blocks && !(parse_blocks(blocks, r->blocks->micronats) &&
-                    parse_blocks(json_object_get(object, "reference_blocks"), r->blocks->reference_micronats)))
+    if (blocks &&
+        !(parse_blocks(blocks, r->blocks->sums[SERIES_MICRONATS]) &&
+          parse_blocks(json_object_get(object, "reference_blocks"), r->blocks->sums[SERIES_REFERENCE_MICRONATS])))
         return false;
     return parse_bins(bins, r->divergence_bins);
 }

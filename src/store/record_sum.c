@@ -76,7 +76,7 @@ static double percentile(GHashTable *histogram, double share) {
 result_comparison record_sum_comparison(const record_sum *t) {
     double n_tokens = MAX(t->counts[COUNT_TOKENS], 1);
     return (result_comparison){
-        .reference_nats = t->counts[COUNT_REFERENCE_MICRONATS] / 1e6 + nats_of_bytes(t->counts[COUNT_STORED_BYTES]),
+        .change_nats = ((double)t->counts[COUNT_MICRONATS] - (double)t->counts[COUNT_REFERENCE_MICRONATS]) / 1e6,
         .mean_divergence = t->counts[COUNT_DIVERGENCE_NANONATS] / 1e9 / n_tokens,
         .p99_divergence = t->histogram ? percentile(t->histogram, 0.99) : 0,
         .top_agreement = t->counts[COUNT_SAME_TOP_TOKENS] / n_tokens,

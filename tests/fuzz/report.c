@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes) {
     g_autofree char *text = g_utf8_make_valid((const char *)bytes, (gssize)size_bytes);
     g_autoptr(GPtrArray) rows = rows_new();
     errbuf err;
-    g_autoptr(GPtrArray) boards = read_rows("fuzz", text, rows, &err) ? boards_gather(rows, &err) : NULL;
+    g_autoptr(GPtrArray) boards = read_rows("fuzz", text, rows, &err) ? boards_gather(rows, MEASURE_RATE, &err) : NULL;
     if (boards) {
         print_text(sink, SHEET_MARKDOWN, boards);
         print_html(sink, boards, rows);

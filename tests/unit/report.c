@@ -30,8 +30,9 @@ static result *add(GPtrArray *results, const char *model, const char *dataset, c
     result *r = result_list_add(results);
     *r = (result){.model = model, .dataset = dataset, .text_digest = digest_of(dataset, strlen(dataset))};
     r->made_by = (provenance){.protocol = "default", .chunk = 1024, .scorer = "engine", .precision = "high"};
-    r->units = (result_units){.n = N_DOCUMENTS, .bytes = scaled(BYTES, 1), .nats = scaled(nats, factor)};
-    r->totals = (result_totals){.n_documents = N_DOCUMENTS, .n_bytes = sum(r->units.bytes), .nats = sum(r->units.nats)};
+    r->units = (result_units){.n = N_DOCUMENTS, .sizes = scaled(BYTES, 1), .amounts = scaled(nats, factor)};
+    r->totals =
+        (result_totals){.n_documents = N_DOCUMENTS, .n_bytes = sum(r->units.sizes), .nats = sum(r->units.amounts)};
     return r;
 }
 
@@ -39,8 +40,8 @@ static result *add(GPtrArray *results, const char *model, const char *dataset, c
 static void assert_ranking(const GPtrArray *results, const char *expected) {
     errbuf err;
     g_autoptr(GPtrArray) rows = rows_new();
-    rows_add_results(rows, results);
-    g_autoptr(GPtrArray) boards = boards_gather(rows, &err);
+    rows_add_results(rows, results, false);
+    g_autoptr(GPtrArray) boards = boards_gather(rows, MEASURE_RATE, &err);
     assert_ok(boards, &err);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; boards && i < boards->len; i++) {
@@ -60,12 +61,12 @@ static void assert_ranking(const GPtrArray *results, const char *expected) {
 TEST(a_row_has_the_rate_its_interval_and_the_paired_change) {
     g_autoptr(GPtrArray) results = result_list_new();
     g_autoptr(GPtrArray) rows = rows_new();
-    add(results, "f32", "d", NATS, 1);
+    const result *reference = add(results, "f32", "d", NATS, 1);
     result *quantized = add(results, "q4", "d", STEADILY_WORSE, 1);
     quantized->made_by.reference = "f32";
-    quantized->units.reference_nats = scaled(NATS, 1);
-    quantized->comparison.reference_nats = sum(quantized->units.reference_nats);
-    rows_add_results(rows, results);
+    quantized->comparison.change_nats = quantized->totals.nats - reference->totals.nats;
+    quantized->comparison.change_margin = result_units_margin(&quantized->units, &reference->units);
+    rows_add_results(rows, results, false);
     const row *first = rows->pdata[0], *second = rows->pdata[1];
     assert_near(first->compression_rate, 12.102936881045961, 0, 1e-14);
     assert_near(first->ci_low, 12.102936881045961 - 1.196599234330014, 0, 1e-12);
@@ -146,11 +147,11 @@ TEST(missing_work_gets_no_rank) {
 }
 
 TEST(chat_models_are_known_by_name_or_template) {
-    assert_true(legend_is_chat_tuned(&(row){.model = "SmolLM2-135M-Instruct"}));
-    assert_true(legend_is_chat_tuned(&(row){.model = "gemma-3-1b-it-Q4_K_M.gguf"}));
-    assert_true(legend_is_chat_tuned(&(row){.model = "Qwen3-0.6B", .chat_template = 1}));
-    assert_false(legend_is_chat_tuned(&(row){.model = "Qwen3-0.6B-Base", .chat_template = 1}));
-    assert_false(legend_is_chat_tuned(&(row){.model = "bitnet-4bit"}));
+    assert_true(row_is_chat_tuned(&(row){.model = "SmolLM2-135M-Instruct"}));
+    assert_true(row_is_chat_tuned(&(row){.model = "gemma-3-1b-it-Q4_K_M.gguf"}));
+    assert_true(row_is_chat_tuned(&(row){.model = "Qwen3-0.6B", .chat_template = 1}));
+    assert_false(row_is_chat_tuned(&(row){.model = "Qwen3-0.6B-Base", .chat_template = 1}));
+    assert_false(row_is_chat_tuned(&(row){.model = "bitnet-4bit"}));
 }
 
 int main(void) {

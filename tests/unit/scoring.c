@@ -106,11 +106,11 @@ static char *describe(const GPtrArray *results) {
         const result_comparison *c = &r->comparison;
         g_string_append_printf(text, "%s %s %s %zu %zu %a %a %a %a %a", r->model, r->group ? r->group : "all",
                                r->missing ? r->missing : "complete", (size_t)r->totals.n_tokens,
-                               (size_t)r->totals.n_bytes, r->totals.nats, c->reference_nats, c->mean_divergence,
+                               (size_t)r->totals.n_bytes, r->totals.nats, c->change_nats, c->mean_divergence,
                                c->p99_divergence, c->top_agreement);
-        describe_array(text, r->units.bytes);
-        describe_array(text, r->units.nats);
-        describe_array(text, r->units.reference_nats);
+        describe_array(text, r->units.sizes);
+        describe_array(text, r->units.amounts);
+        g_string_append_printf(text, " %a", c->change_margin);
     }
     return g_string_free(text, FALSE);
 }

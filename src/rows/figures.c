@@ -1,0 +1,85 @@
+/* What a row's figures are worth: their margins, and what keeps them from comparing. */
+#include <math.h>
+
+#include "rows/protocol.h"
+#include "rows/row.h"
+
+static const struct {
+    size_t value, high;
+    double scale; /* From the ratio of its units. */
+    bool higher_is_better;
+} measures[N_MEASURES] = {
+    [MEASURE_RATE] = {offsetof(row, compression_rate), offsetof(row, ci_high), 100 / (8 * G_LN2), false},
+    [MEASURE_DIVERGENCE] = {offsetof(row, kl_divergence), offsetof(row, kl_divergence_high), 1, false},
+};
+
+bool row_is_published(const row *r) {
+    return r->protocol && g_str_has_prefix(r->protocol, ROW_PUBLISHED);
+}
+
+bool row_is_baseline(const row *r) {
+    return !g_strcmp0(r->scorer, BASELINE_SCORER);
+}
+
+bool row_is_by_position(const row *r) {
+    return !isnan(r->position_first);
+}
+
+bool row_is_within_document(const row *r) {
+    return !g_strcmp0(r->interval, ROW_WITHIN_DOCUMENT);
+}
+
+bool row_is_lossy(const row *r) {
+    return 1000 * fmax(r->uncoded_bytes, r->normalized_bytes) > r->bytes;
+}
+
+static bool has_any_word(const char *name, const char *const *wanted) {
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, "-_./:@ ()", -1);
+    for (char **word = words; *word; word++)
+        if (g_strv_contains(wanted, *word))
+            return true;
+    return false;
+}
+
+bool row_is_chat_tuned(const row *r) {
+    static const char *const tuned[] = {"instruct", "chat", "it", NULL};
+    static const char *const base[] = {"base", "pt", NULL}; /* Qwen's base models come with a template too. */
+    return !has_any_word(r->model, base) && (r->chat_template == 1 || has_any_word(r->model, tuned));
+}
+
+const char *row_caveat(const row *r) {
+    const protocol *p = protocol_named(r->protocol);
+    return p ? p->caveat : NULL;
+}
+
+bool row_is_about(const row *r, row_measure measure) {
+    if (measure == MEASURE_DIVERGENCE && !r->reference)
+        return false;
+    return r->missing || !isnan(row_value(r, measure));
+}
+
+double row_value(const row *r, row_measure measure) {
+    return G_STRUCT_MEMBER(const double, r, measures[measure].value);
+}
+
+bool row_higher_is_better(row_measure measure) {
+    return measures[measure].higher_is_better;
+}
+
+double row_margin(const row *r, row_measure measure) {
+    return G_STRUCT_MEMBER(const double, r, measures[measure].high) - row_value(r, measure);
+}
+
+double row_paired_margin(const row *a, const row *b, row_measure measure) {
+    if (a->text_hash != b->text_hash)
+        return NAN;
+    return measures[measure].scale * result_units_margin(&a->units[measure], &b->units[measure]);
+}
+
+double row_precision_bound(const row *r) {
+    if (!r->scorer || row_is_baseline(r) || !g_strcmp0(r->precision, "exact"))
+        return 0;
+    /* A server or libllama computes in 16 or 8 bits, as `fast` does. */
+    return g_strcmp0(r->precision, "high") == 0 ? 1e-4 : 3e-3;
+}

@@ -1,0 +1,30 @@
+/* The inside of a dataset_progress, which dataset_progress.c fills and progress_results.c reads. */
+#pragma once
+
+#include "store/dataset_progress.h"
+#include "store/record_sum.h"
+
+typedef struct {
+    uint64_t first, last, n_tokens, micronats;
+} position_sum;
+
+struct dataset_progress {
+    document_list *documents;
+    bool is_joined, wants_blocks;
+    size_t n_texts, n_texts_done, n_series;
+    bool *is_done;          /* [n_texts] */
+    double *sums;           /* [n_texts, n_series]: whole numbers, so their sums are exact. */
+    GHashTable *unfinished; /* unfinished_text by text index. */
+    record_sum *tallies;    /* One per group. */
+    record_blocks blocks;
+    position_sum positions[N_POSITION_BINS];
+    bool lacks_positions; /* Some record had none. */
+    GPtrArray *kernels;
+    size_t n_shards;
+    bool *is_shard_finished; /* [n_shards] */
+};
+
+static inline double text_bytes(const dataset_progress *progress, size_t index) {
+    return progress->is_joined ? document_list_whole(progress->documents)->n_bytes
+                               : g_array_index(progress->documents->bytes, double, index);
+}
