@@ -19,10 +19,10 @@ bool cache_is_checksum(const char *text) {
     return is_hexadecimal(text, 40) || is_hexadecimal(text, 64);
 }
 
-char *cache_folder(const char *repository_id) {
+char *cache_folder(const char *kind, const char *repository_id) {
     g_autofree char *root = settings_cache_root();
     g_autoptr(GString) name = g_string_new(repository_id);
-    g_string_replace(g_string_prepend(name, "models/"), "/", "--", 0);
+    g_string_replace(g_string_prepend(g_string_prepend(name, "s/"), kind), "/", "--", 0);
     return g_build_filename(root, name->str, NULL);
 }
 
@@ -35,7 +35,7 @@ static bool make_parent(const char *path, errbuf *err) {
     return g_mkdir_with_parents(parent, 0777) == 0 || error_set(err, "%s: %s", parent, g_strerror(errno));
 }
 
-static void try_to_write(const char *path, const char *text) {
+void cache_try_to_write(const char *path, const char *text) {
     errbuf ignored;
     if (make_parent(path, &ignored))
         g_file_set_contents(path, text, -1, NULL);
@@ -50,7 +50,7 @@ char *cache_read_ref(const char *folder, const char *revision) {
 void cache_write_ref(const char *folder, const char *revision, const char *commit) {
     g_autofree char *path = g_build_filename(folder, "refs", revision, NULL), *old = cache_read_ref(folder, revision);
     if (g_strcmp0(old, commit) != 0)
-        try_to_write(path, commit);
+        cache_try_to_write(path, commit);
 }
 
 bool cache_is_known_absent(const char *folder, const char *commit, const char *name) {
@@ -60,7 +60,7 @@ bool cache_is_known_absent(const char *folder, const char *commit, const char *n
 
 void cache_note_absent(const char *folder, const char *commit, const char *name) {
     g_autofree char *path = g_build_filename(folder, ".no_exist", commit, name, NULL);
-    try_to_write(path, "");
+    cache_try_to_write(path, "");
 }
 
 /* Relative, so that the cache can be moved or mounted elsewhere. */
@@ -70,6 +70,11 @@ static char *link_target(const char *name, const char *checksum) {
         g_string_append(target, "../");
     g_string_append_printf(target, "blobs/%s", checksum);
     return g_string_free(target, FALSE);
+}
+
+bool cache_has_blob(const char *folder, const char *checksum) {
+    g_autofree char *path = g_build_filename(folder, "blobs", checksum, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
 bool cache_holds(const char *folder, const char *commit, const char *name, const char *checksum) {
@@ -86,7 +91,8 @@ static bool link_blob(const char *path, const char *target, const char *blob, er
            error_set(err, "%s: %s", path, g_strerror(errno));
 }
 
-bool cache_add(const char *folder, const char *commit, const char *name, http *h, download d, errbuf *err) {
+bool cache_add(const char *folder, const char *commit, const char *name, hub_session *s, download d,
+               GPtrArray *downloads, errbuf *err) {
     g_autofree char *root = g_path_get_dirname(folder), *repository = g_path_get_basename(folder);
     g_autofree char *lock = g_strdup_printf("%s/.locks/%s/%s.lock", root, repository, d.checksum);
     g_autofree char *blob = g_build_filename(folder, "blobs", d.checksum, NULL);
@@ -94,6 +100,12 @@ bool cache_add(const char *folder, const char *commit, const char *name, http *h
     g_autofree char *target = link_target(name, d.checksum);
     d.path = blob;
     d.lock_path = lock;
-    return make_parent(blob, err) && make_parent(lock, err) && download_run(h, &d, err) && make_parent(path, err) &&
-           link_blob(path, target, blob, err);
+    if (!make_parent(blob, err) || !make_parent(lock, err) || !download_run(s, &d, err) || !make_parent(path, err) ||
+        !link_blob(path, target, blob, err))
+        return false;
+    if (d.is_fetched) {
+        g_ptr_array_add(downloads, g_steal_pointer(&path));
+        g_ptr_array_add(downloads, g_steal_pointer(&blob));
+    }
+    return true;
 }

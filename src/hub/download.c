@@ -15,10 +15,12 @@
 #include "base/progress.h"
 
 enum { SHA1_DIGITS = 40, READ_BYTES = 1 << 20, NOTABLE_BYTES = 10 * 1000 * 1000 };
+/* The Hub's storage refuses to send a very large file in one reply. */
+enum { RANGE_BYTES = 1 << 30 };
 
 /* The file as far as it has come. */
 typedef struct {
-    const download *d;
+    download *d;
     char *path;
     int fd;
     EVP_MD_CTX *hash;
@@ -70,7 +72,7 @@ static bool receive(void *data, uint64_t offset, const char *bytes, size_t size_
     partial *p = data;
     if (offset != p->size_bytes && !empty_out(p, err))
         return false;
-    if (size_bytes > p->d->size_bytes - p->size_bytes)
+    if (p->d->size_bytes && size_bytes > p->d->size_bytes - p->size_bytes)
         return error_set(err, "the server sent more than the file's %" PRIu64 " bytes", p->d->size_bytes);
     for (ssize_t n; size_bytes; bytes += n, size_bytes -= n) {
         if ((n = write(p->fd, bytes, size_bytes)) < 0)
@@ -79,8 +81,8 @@ static bool receive(void *data, uint64_t offset, const char *bytes, size_t size_
         p->size_bytes += n;
         p->received_bytes += n;
     }
-    uint64_t run_bytes = p->received_bytes + p->d->size_bytes - p->size_bytes;
-    progress_update(&p->progress, (double)p->received_bytes / 1e6, (double)p->received_bytes / (double)run_bytes);
+    double received = (double)p->received_bytes, left = (double)p->d->size_bytes - (double)p->size_bytes;
+    progress_update(&p->progress, received / 1e6, p->d->size_bytes ? received / (received + left) : 0);
     return true;
 }
 
@@ -94,7 +96,29 @@ static bool check_room(const partial *p, errbuf *err) {
                      needed_bytes / 1e9);
 }
 
-static bool fetch_rest(http *h, partial *p, errbuf *err) {
+static bool fetch_ranges(hub_session *s, partial *p, errbuf *err) {
+    p->progress = progress_start(p->d->label, "MB");
+    http_request request = {.url = p->d->url, .receive = receive, .data = p};
+    long status;
+    do {
+        request.offset = p->size_bytes;
+        request.end = p->d->size_bytes > RANGE_BYTES ? MIN(request.offset + RANGE_BYTES, p->d->size_bytes) : 0;
+        status = hub_session_send(s, request, err)->status;
+    } while (status == 206 && p->size_bytes > request.offset && p->size_bytes < p->d->size_bytes);
+    progress_finish();
+    return status == 200 || status == 206 || (status && error_set(err, "the server answered with status %ld", status));
+}
+
+/* git's checksum starts with the size, so it can be taken only afterwards. */
+static bool fetch_of_unknown_size(hub_session *s, partial *p, errbuf *err) {
+    log_message(LOG_DETAIL, "downloading %s", p->d->label);
+    if (!empty_out(p, err) || !fetch_ranges(s, p, err))
+        return false;
+    p->d->size_bytes = p->size_bytes;
+    return lseek(p->fd, 0, SEEK_SET) == 0 || fail_with_errno(p->path, err);
+}
+
+static bool fetch_rest(hub_session *s, partial *p, errbuf *err) {
     if (p->size_bytes >= p->d->size_bytes)
         return true;
     if (!check_room(p, err))
@@ -102,26 +126,23 @@ static bool fetch_rest(http *h, partial *p, errbuf *err) {
     g_autofree char *size = g_format_size(p->d->size_bytes - p->size_bytes);
     log_message(p->d->size_bytes < NOTABLE_BYTES ? LOG_DETAIL : LOG_NOTE, "%s %s (%s)",
                 p->size_bytes ? "resuming" : "downloading", p->d->label, size);
-    p->progress = progress_start(p->d->label, "MB");
-    http_request request = {.url = p->d->url, .receive = receive, .data = p, .offset = p->size_bytes};
-    long status = http_send(h, request, err);
-    progress_finish();
-    if (status != 200 && status != 206)
-        return status && error_set(err, "the server answered with status %ld", status);
+    if (!fetch_ranges(s, p, err))
+        return false;
     return p->size_bytes == p->d->size_bytes ||
            error_set(err, "the server sent %" PRIu64 " of its %" PRIu64 " bytes", p->size_bytes, p->d->size_bytes);
 }
 
-static bool complete(http *h, partial *p, errbuf *err) {
-    if (!hash_earlier_bytes(p, err))
+static bool complete(hub_session *s, partial *p, errbuf *err) {
+    bool is_size_known = p->d->size_bytes;
+    if ((!is_size_known && !fetch_of_unknown_size(s, p, err)) || !hash_earlier_bytes(p, err))
         return false;
-    bool is_resumed = p->size_bytes;
-    if (!fetch_rest(h, p, err))
+    bool is_resumed = is_size_known && p->size_bytes;
+    if (!fetch_rest(s, p, err))
         return false;
     bool is_right = has_right_checksum(p);
     /* The fault may lie in what an earlier run left. */
     if (!is_right && is_resumed) {
-        if (!empty_out(p, err) || !fetch_rest(h, p, err))
+        if (!empty_out(p, err) || !fetch_rest(s, p, err))
             return false;
         is_right = has_right_checksum(p);
     }
@@ -134,19 +155,19 @@ static bool complete(http *h, partial *p, errbuf *err) {
 
 static bool is_in_place(const download *d) {
     struct stat status;
-    return stat(d->path, &status) == 0 && (uint64_t)status.st_size == d->size_bytes;
+    return stat(d->path, &status) == 0 && (!d->size_bytes || (uint64_t)status.st_size == d->size_bytes);
 }
 
-static bool run_locked(http *h, const download *d, errbuf *err) {
+static bool run_locked(hub_session *s, download *d, errbuf *err) {
     g_autofree char *path = g_strconcat(d->path, ".incomplete", NULL);
     partial p = {.d = d, .path = path, .fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666)};
     if (p.fd < 0)
         return fail_with_errno(path, err);
     p.hash = EVP_MD_CTX_new();
-    bool is_done = complete(h, &p, err);
+    d->is_fetched = complete(s, &p, err);
     EVP_MD_CTX_free(p.hash);
     close(p.fd);
-    return is_done;
+    return d->is_fetched;
 }
 
 static bool take_lock(int fd, const download *d) {
@@ -158,12 +179,12 @@ static bool take_lock(int fd, const download *d) {
     return flock(fd, LOCK_EX) == 0;
 }
 
-bool download_run(http *h, const download *d, errbuf *err) {
+bool download_run(hub_session *s, download *d, errbuf *err) {
     if (is_in_place(d))
         return true;
     int lock = open(d->lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     bool is_done =
-        lock >= 0 && take_lock(lock, d) ? is_in_place(d) || run_locked(h, d, err) : fail_with_errno(d->lock_path, err);
+        lock >= 0 && take_lock(lock, d) ? is_in_place(d) || run_locked(s, d, err) : fail_with_errno(d->lock_path, err);
     if (lock >= 0)
         close(lock);
     return is_done;

@@ -6,7 +6,8 @@
 #include "formats/layout.h"
 #include "formats/quantization.h"
 #include "hub/choice.h"
-#include "hub/repository.h"
+#include "hub/name.h"
+#include "hub/several.h"
 #include "hub/stores.h"
 
 #define TOKENIZER "tokenizer.json"
@@ -173,38 +174,20 @@ static char *locate_path(const char *path, const char *wanted, locate_need need,
     return NULL;
 }
 
-/* Ends text at the first separator, and returns what followed it, or NULL. */
-static char *cut_at(char *text, char separator) {
-    char *at = strchr(text, separator);
-    if (at)
-        *at++ = '\0';
-    return at;
-}
-
-static const char *after_prefix(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 static char *locate_on_hub(const char *name, locate_need need, locate_check *check, errbuf *err) {
-    const char *bare = after_prefix(name, "https://huggingface.co/");
-    bare = bare ? bare : after_prefix(name, "hf.co/");
-    g_autofree char *id = g_strdup(bare ? bare : name);
-    const char *wanted = cut_at(id, ':'), *revision = cut_at(id, '@');
-    if (!repository_is_id(id)) {
-        error_format(err, false, "%s: no such file or folder, and not a Hub name such as openai-community/gpt2", name);
-        return NULL;
-    }
-    repository *r = repository_open(id, revision ? revision : "main", err);
-    char *path = r ? locate_in(&(source){id, r, need, check}, wanted, err) : NULL;
+    g_auto(hub_name) parts = {0};
+    g_autoptr(repository) r = hub_name_open(&parts, name, err);
+    char *path = r ? locate_in(&(source){parts.id, r, need, check}, parts.wanted, err) : NULL;
     if (path)
         repository_remember(r);
-    repository_close(r);
+    if (r)
+        several_note_downloads(name, repository_downloads(r));
     return path;
 }
 
 static char *locate_in_lm_studio(const char *name, locate_need need, errbuf *err) {
     g_autofree char *model = g_strdup(name);
-    const char *wanted = cut_at(model, ':');
+    const char *wanted = name_cut_at(model, ':');
     g_autofree char *folder = stores_find_lm_studio(model, err);
     return folder ? locate_path(folder, wanted, need, err) : NULL;
 }
@@ -212,7 +195,7 @@ static char *locate_in_lm_studio(const char *name, locate_need need, errbuf *err
 static char *locate_by_name(const char *name, locate_need need, locate_check *check, errbuf *err) {
     if (g_file_test(name, G_FILE_TEST_EXISTS))
         return locate_path(name, NULL, need, err);
-    const char *in_ollama = after_prefix(name, "ollama:"), *in_lm_studio = after_prefix(name, "lmstudio:");
+    const char *in_ollama = name_after_prefix(name, "ollama:"), *in_lm_studio = name_after_prefix(name, "lmstudio:");
     if (in_ollama || in_lm_studio) {
         char *path = in_ollama ? stores_find_ollama(in_ollama, err) : locate_in_lm_studio(in_lm_studio, need, err);
         if (!path)

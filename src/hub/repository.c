@@ -5,17 +5,20 @@
 #include "base/log.h"
 #include "formats/layout.h"
 #include "hub/cache.h"
+#include "hub/listing.h"
 #include "hub/settings.h"
 
-enum { MAX_ID_BYTES = 200, MAX_PAGES = 100, MAX_PAGE_BYTES = 10 * 1000 * 1000 };
+enum { MAX_ID_BYTES = 200 };
 
 struct repository {
+    const char *kind;
     char *id, *revision, *folder;
     char *commit;        /* NULL until it is known. */
     char *cached_commit; /* What the revision was when last seen, or NULL. */
     char *outage;
-    http *http;
-    json_t *checksums; /* By name, from the listing. */
+    hub_session session;
+    json_t *files; /* The listing, or NULL. */
+    GPtrArray *downloads;
 };
 
 bool repository_is_id(const char *text) {
@@ -36,17 +39,20 @@ static bool prepare(repository *r, errbuf *err) {
     r->commit = cache_is_commit(r->revision) ? g_strdup(r->revision) : NULL;
     r->cached_commit = r->commit ? g_strdup(r->commit) : cache_read_ref(r->folder, r->revision);
     if (!settings_offline_variable())
-        return (r->http = http_open(err));
+        return hub_session_init(&r->session, err);
     g_autofree char *reason = g_strconcat(settings_offline_variable(), " is set", NULL);
     use_cache_alone(r, reason);
     return r->commit ||
            error_set(err, "%s: no such file or folder; it is not in the Hub's cache either, and %s", r->id, reason);
 }
 
-repository *repository_open(const char *id, const char *revision, errbuf *err) {
+repository *repository_open(const char *kind, const char *id, const char *revision, errbuf *err) {
     repository *r = g_new(repository, 1);
-    *r = (repository){
-        .id = g_strdup(id), .revision = g_strdup(revision), .folder = cache_folder(id), .checksums = json_object()};
+    *r = (repository){.kind = kind,
+                      .id = g_strdup(id),
+                      .revision = g_strdup(revision),
+                      .folder = cache_folder(kind, id),
+                      .downloads = g_ptr_array_new_with_free_func(g_free)};
     if (!prepare(r, err))
         g_clear_pointer(&r, repository_close);
     return r;
@@ -55,8 +61,9 @@ repository *repository_open(const char *id, const char *revision, errbuf *err) {
 void repository_close(repository *r) {
     if (!r)
         return;
-    http_close(r->http);
-    json_decref(r->checksums);
+    hub_session_clear(&r->session);
+    json_decref(r->files);
+    g_ptr_array_unref(r->downloads);
     g_free(r->id);
     g_free(r->revision);
     g_free(r->folder);
@@ -66,36 +73,17 @@ void repository_close(repository *r) {
     g_free(r);
 }
 
-static bool has_error_code(const repository *r, const char *code) {
-    return g_strcmp0(http_header(r->http, "x-error-code"), code) == 0;
-}
-
-static bool explain_status(const repository *r, long status, errbuf *err) {
-    const char *message = http_header(r->http, "x-error-message");
-    const char *advice =
-        http_has_token(r->http) ? "check that your token may read it" : "set HF_TOKEN or run `hf auth login`";
-    if (status == 0)
-        return error_at(err, "the Hub cannot be reached");
-    if (has_error_code(r, "GatedRepo"))
-        return error_set(err, "the model is gated: accept its terms on its page at the Hub, and %s", advice);
-    if (has_error_code(r, "RevisionNotFound"))
-        return error_set(err, "the Hub has no revision \"%s\" of it", r->revision);
-    if (status == 401 || status == 403 || status == 404)
-        return error_set(err,
-                         "no such file or folder, and the Hub shows no such model (status %ld); if it is private, %s",
-                         status, advice);
-    return error_set(err, "the Hub answered with status %ld%s%s", status, message ? ": " : "", message ? message : "");
-}
-
 static bool can_fall_back(const repository *r) {
     g_autofree char *snapshot = r->cached_commit ? cache_snapshot(r->folder, r->cached_commit) : NULL;
     return snapshot && !r->commit && g_file_test(snapshot, G_FILE_TEST_IS_DIR);
 }
 
 /* After a failed request: true if the cache can stand in. */
-static bool fall_back(repository *r, long status, errbuf *err) {
-    explain_status(r, status, err);
-    if (!can_fall_back(r) || has_error_code(r, "RevisionNotFound"))
+static bool fall_back(repository *r, const http_reply *reply, errbuf *err) {
+    if (hub_reply_has_code(reply, "RevisionNotFound"))
+        return error_set(err, "%s: the Hub has no revision \"%s\" of it", r->id, r->revision);
+    hub_session_explain(&r->session, reply, r->kind, err);
+    if (!can_fall_back(r))
         return error_at(err, "%s", r->id);
     log_message(LOG_NOTE, "%s: using the cached copy: %s", r->id, err->message);
     use_cache_alone(r, err->message);
@@ -108,7 +96,8 @@ static char *escaped_revision(const repository *r) {
 
 static char *file_url(const repository *r, const char *name) {
     g_autofree char *revision = escaped_revision(r), *escaped = g_uri_escape_string(name, "/", FALSE);
-    return g_strdup_printf("%s/%s/resolve/%s/%s", http_endpoint(r->http), r->id, revision, escaped);
+    const char *section = g_str_equal(r->kind, "dataset") ? "/datasets" : "";
+    return g_strdup_printf("%s%s/%s/resolve/%s/%s", r->session.endpoint, section, r->id, revision, escaped);
 }
 
 static char *cached_path(const repository *r, const char *commit, const char *name) {
@@ -122,110 +111,137 @@ static bool is_settled(const repository *r, const char *name) {
     return path || r->outage || (r->commit && cache_is_known_absent(r->folder, r->commit, name));
 }
 
-static char *described_checksum(const http *h) {
-    const char *etag = http_header(h, http_header(h, "x-linked-etag") ? "x-linked-etag" : "etag");
+static char *described_checksum(const http_reply *reply) {
+    const char *etag = http_header(reply, http_header(reply, "x-linked-etag") ? "x-linked-etag" : "etag");
     if (!etag)
         return NULL;
     etag += g_str_has_prefix(etag, "W/") ? strlen("W/") : 0;
     return g_strstrip(g_strdelimit(g_strdup(etag), "\"", ' '));
 }
 
-/* Fetches the file that the last reply describes. */
-static bool add_to_cache(repository *r, const char *name, long status, errbuf *err) {
-    const char *size = http_header(r->http, "x-linked-size");
-    size = size || status != 200 ? size : http_header(r->http, "content-length");
-    g_autofree char *checksum = described_checksum(r->http), *url = file_url(r, name);
-    g_autofree char *label = g_strconcat(r->id, "/", name, NULL);
-    guint64 size_bytes;
-    if (!r->commit || !cache_is_checksum(checksum) || !size ||
-        !g_ascii_string_to_unsigned(size, 10, 0, INT64_MAX, &size_bytes, NULL))
-        return error_set(err, "%s: the reply lacks the file's commit, checksum or size; is HF_ENDPOINT a Hub?", label);
-    download d = {.label = label, .url = url, .checksum = checksum, .size_bytes = size_bytes};
-    return cache_add(r->folder, r->commit, name, r->http, d, err) || error_at(err, "%s", label);
+/* 0 if the reply does not tell, as that of a proxy may not. */
+static uint64_t described_size_bytes(const http_reply *reply) {
+    const char *size = http_header(reply, "x-linked-size");
+    if (!size && reply->status == 200 && !http_header(reply, "content-encoding"))
+        size = http_header(reply, "content-length");
+    guint64 size_bytes = 0;
+    g_ascii_string_to_unsigned(size ? size : "", 10, 0, INT64_MAX, &size_bytes, NULL);
+    return size_bytes;
 }
 
-static bool ask_hub(repository *r, const char *name, errbuf *err) {
+static bool add_to_cache(repository *r, const char *name, const http_reply *description, errbuf *err) {
+    g_autofree char *checksum = described_checksum(description), *url = file_url(r, name);
+    g_autofree char *label = g_strconcat(r->id, "/", name, NULL);
+    if (!r->commit || !cache_is_checksum(checksum))
+        return error_set(err, "%s: the reply lacks the file's commit or checksum; is HF_ENDPOINT a Hub?", label);
+    download d = {.label = label, .url = url, .checksum = checksum, .size_bytes = described_size_bytes(description)};
+    return cache_add(r->folder, r->commit, name, &r->session, d, r->downloads, err) || error_at(err, "%s", label);
+}
+
+/* Fixes the commit. *description stays NULL if there is no such file, or the cache now stands in. */
+static bool ask_hub(repository *r, const char *name, const http_reply **description, errbuf *err) {
     g_autofree char *url = file_url(r, name);
-    long status = http_send(r->http, (http_request){.url = url, .is_impatient = can_fall_back(r)}, err);
+    const http_reply *reply =
+        hub_session_send(&r->session, (http_request){.url = url, .is_impatient = can_fall_back(r)}, err);
     /* Mirrors send no code: there, a file that the cache has is likelier lost with its whole repository. */
     g_autofree char *old_copy = cached_path(r, r->commit ? NULL : r->cached_commit, name);
-    bool is_absent = status == 404 && (has_error_code(r, "EntryNotFound") || (has_error_code(r, NULL) && !old_copy));
-    if (!is_absent && (status < 200 || status >= 400))
-        return fall_back(r, status, err);
-    if (!r->commit && cache_is_commit(http_header(r->http, "x-repo-commit")))
-        r->commit = g_strdup(http_header(r->http, "x-repo-commit"));
+    bool is_absent = reply->status == 404 &&
+                     (hub_reply_has_code(reply, "EntryNotFound") || (hub_reply_has_code(reply, NULL) && !old_copy));
+    if (!is_absent && (reply->status < 200 || reply->status >= 400))
+        return fall_back(r, reply, err);
+    if (!r->commit && cache_is_commit(http_header(reply, "x-repo-commit")))
+        r->commit = g_strdup(http_header(reply, "x-repo-commit"));
     if (is_absent && r->commit)
         cache_note_absent(r->folder, r->commit, name);
-    return is_absent || is_settled(r, name) || add_to_cache(r, name, status, err);
+    *description = is_absent ? NULL : reply;
+    return true;
 }
 
 bool repository_fetch(repository *r, const char *name, char **path, errbuf *err) {
     g_assert(layout_is_inner_name(name));
-    if (!is_settled(r, name) && !ask_hub(r, name, err))
+    const http_reply *description = NULL;
+    if (!is_settled(r, name) && !ask_hub(r, name, &description, err))
+        return false;
+    if (description && !is_settled(r, name) && !add_to_cache(r, name, description, err))
         return false;
     *path = cached_path(r, r->commit, name);
     return true;
 }
 
-static bool receive_page(void *page, uint64_t offset, const char *bytes, size_t size_bytes, errbuf *err) {
-    g_string_append_len(g_string_truncate(page, offset), bytes, (gssize)size_bytes);
-    return offset + size_bytes <= MAX_PAGE_BYTES || error_set(err, "a page of the list of files is over 10 MB");
+static void set_listing(repository *r, json_t *files) {
+    json_decref(r->files);
+    r->files = files;
 }
 
-static bool read_page(repository *r, const GString *page, GPtrArray *names, errbuf *err) {
-    g_autoptr(json_t) entries = json_parse(page->str, page->len, "the Hub's list of files", err);
-    size_t i;
-    json_t *entry;
-    json_array_foreach (entries, i, entry) {
-        const char *name = json_text_at(entry, "path", "");
-        const json_t *large_file = json_object_get(entry, "lfs");
-        if (!g_str_equal(json_text_at(entry, "type", ""), "file") || !layout_is_inner_name(name))
-            continue;
-        g_ptr_array_add(names, g_strdup(name));
-        json_object_set(r->checksums, name, json_object_get(large_file ? large_file : entry, "oid"));
-    }
-    return entries || error_at(err, "%s", r->id);
+static bool list_from_hub(repository *r, const char *under, errbuf *err) {
+    g_autofree char *revision = escaped_revision(r), *path = g_uri_escape_string(under, NULL, FALSE);
+    g_autofree char *url = g_strdup_printf("%s/api/%ss/%s/tree/%s%s%s?recursive=true", r->session.endpoint, r->kind,
+                                           r->id, revision, *under ? "/" : "", path);
+    set_listing(r, json_object());
+    const http_reply *refusal;
+    if (listing_fetch(&r->session, url, can_fall_back(r), r->files, &refusal, err))
+        return true;
+    if (!refusal)
+        return error_at(err, "%s", r->id);
+    return (*under && hub_reply_has_code(refusal, "EntryNotFound")) || fall_back(r, refusal, err);
 }
 
-static char *next_page_url(const http *h) {
-    const char *link = http_header(h, "link");
-    g_auto(GStrv) pieces = g_regex_split_simple("<([^>]*)>; *rel=\"?next", link ? link : "", G_REGEX_RAW, 0);
-    return g_strv_length(pieces) > 1 ? g_strdup(pieces[1]) : NULL;
+static void list_snapshot(repository *r) {
+    g_autofree char *snapshot = cache_snapshot(r->folder, r->commit);
+    set_listing(r, listing_of_snapshot(snapshot));
 }
 
-static bool list_from_hub(repository *r, GPtrArray *names, errbuf *err) {
-    g_autofree char *revision = escaped_revision(r);
-    g_autofree char *url =
-        g_strdup_printf("%s/api/models/%s/tree/%s?recursive=true", http_endpoint(r->http), r->id, revision);
-    for (int n_pages = 0; url; n_pages++) {
-        if (n_pages == MAX_PAGES)
-            return error_set(err, "%s: its list of files has more than %d pages, which is the limit", r->id, MAX_PAGES);
-        g_autoptr(GString) page = g_string_new(NULL);
-        http_request request = {.url = url, .receive = receive_page, .data = page, .is_impatient = can_fall_back(r)};
-        long status = http_send(r->http, request, err);
-        if (status != 200 && status != 206)
-            return fall_back(r, status, err);
-        if (!read_page(r, page, names, err))
-            return false;
-        g_free(url);
-        url = next_page_url(r->http);
-    }
-    return true;
+static GPtrArray *listed_names(const repository *r) {
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (void *at = json_object_iter(r->files); at; at = json_object_iter_next(r->files, at))
+        if (layout_is_inner_name(json_object_iter_key(at)))
+            g_ptr_array_add(names, g_strdup(json_object_iter_key(at)));
+    return names;
 }
 
 GPtrArray *repository_list(repository *r, errbuf *err) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    if (!r->outage && !list_from_hub(r, names, err))
+    if (!r->outage && !list_from_hub(r, "", err))
         return NULL;
-    g_autofree char *snapshot = r->outage ? cache_snapshot(r->folder, r->commit) : NULL;
-    return snapshot ? layout_list_folder(snapshot, 4) : g_steal_pointer(&names);
+    if (r->outage)
+        list_snapshot(r);
+    return listed_names(r);
+}
+
+GPtrArray *repository_list_fixed(repository *r, const char *under, errbuf *err) {
+    /* Any file's reply names the commit, and nearly every repository has this one. */
+    if (!r->commit && !ask_hub(r, ".gitattributes", &(const http_reply *){NULL}, err))
+        return NULL;
+    set_listing(r, r->commit ? listing_recall(r->folder, r->commit, under) : NULL);
+    if (!r->files && !r->outage) {
+        if (!list_from_hub(r, under, err))
+            return NULL;
+        if (r->outage)
+            set_listing(r, listing_recall(r->folder, r->commit, under));
+        else if (r->commit)
+            listing_keep(r->folder, r->commit, under, r->files);
+    }
+    if (!r->files) {
+        log_message(LOG_WARNING, "%s: %s, and the cache has no list of its files, so some may be missed", r->id,
+                    r->outage);
+        list_snapshot(r);
+    }
+    return listed_names(r);
+}
+
+uint64_t repository_size_bytes(const repository *r, const char *name) {
+    return listing_size_bytes(r->files, name);
+}
+
+bool repository_has_cached(const repository *r, const char *name) {
+    g_autofree char *path = cached_path(r, r->commit, name);
+    return path || cache_has_blob(r->folder, listing_checksum(r->files, name));
 }
 
 void repository_reuse(repository *r, const GPtrArray *names) {
     if (r->commit || !r->cached_commit)
         return;
     for (size_t i = 0; i < names->len; i++)
-        if (!cache_holds(r->folder, r->cached_commit, names->pdata[i], json_text_at(r->checksums, names->pdata[i], "")))
+        if (!cache_holds(r->folder, r->cached_commit, names->pdata[i], listing_checksum(r->files, names->pdata[i])))
             return;
     r->commit = g_strdup(r->cached_commit);
 }
@@ -237,4 +253,8 @@ const char *repository_outage(const repository *r) {
 void repository_remember(const repository *r) {
     if (r->commit && !cache_is_commit(r->revision))
         cache_write_ref(r->folder, r->revision, r->commit);
+}
+
+GPtrArray *repository_downloads(const repository *r) {
+    return r->downloads;
 }

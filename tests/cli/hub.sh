@@ -116,7 +116,7 @@ test_the_token_comes_from_the_environment_or_its_file() {
 test_the_token_reaches_no_message() {
     start_hub
     faults "HEAD config 400"
-    HF_TOKEN=hf_secret refused acme/tiny "status 400: no luck for Bearer [token]"
+    HF_TOKEN=hf_secret refused acme/tiny "status 400: no luck for Bearer [key]"
     HF_TOKEN=$'hf_secret\nX-More: 1' refused acme/tiny "holds a character"
     expect_not_in stderr hf_secret
 }
@@ -124,6 +124,7 @@ test_the_token_reaches_no_message() {
 test_a_corrupt_short_or_long_body_never_enters_the_cache() {
     start_hub
     for case in "corrupt does not match its checksum" "long more than the file's" "short of its 40969 bytes"; do
+        rm -f "$BLOBS"/*.incomplete
         faults "GET storage ${case%% *}"
         refused acme/tiny "${case#* }"
         test ! -e "$BLOBS/$CHECKSUM"
@@ -235,9 +236,9 @@ test_only_the_shards_in_the_index_are_fetched_and_a_missing_one_is_named() {
 test_no_name_from_the_hub_reaches_outside_the_cache() {
     start_hub
     faults "HEAD config bad-commit"
-    refused acme/tiny "lacks the file's commit, checksum or size"
+    refused acme/tiny "lacks the file's commit or checksum"
     faults "HEAD safetensors bad-etag"
-    refused acme/tiny "lacks the file's commit, checksum or size"
+    refused acme/tiny "lacks the file's commit or checksum"
     faults "GET safetensors local-file"
     refused acme/tiny "not HTTP or HTTPS"
     faults "GET tree escape"
@@ -302,4 +303,120 @@ test_an_unknown_architecture_or_an_encoder_is_refused_before_its_weights_come() 
         expect_in stderr "${case#*:}"
     done
     expect_not_in requests model.safetensors
+}
+
+test_a_stale_token_is_dropped_and_named() {
+    start_hub
+    add_model gated/tiny
+    HF_TOKEN=hf_stale succeeds locate_model acme/tiny
+    expect_weights
+    expect_in stderr "refused your token (status 401: Invalid credentials"
+    expect_equal "$(grep -c hf_stale requests)" 1
+    HF_TOKEN=hf_stale refused gated/tiny "refused your token"
+    faults "HEAD config 403"
+    refused gated/tiny "denies access (status 403: no luck"
+}
+
+test_the_token_passes_no_proxy_that_could_read_it() {
+    start_hub
+    # A proxy is asked for a whole address.
+    HF_TOKEN=hf_secret http_proxy=$HF_ENDPOINT no_proxy='' NO_PROXY='' succeeds locate_model acme/tiny
+    expect_equal "$(grep ' http://' requests | cut -d' ' -f3 | sort -u)" None
+}
+
+test_the_rate_limits_time_counts_only_when_it_is_used_up() {
+    start_hub
+    faults "HEAD config r=2990;t=280" "HEAD config r=0;t=0"
+    succeeds locate_model acme/tiny
+    expect_equal "$(grep -o 'again in .*' stderr | paste -s)" $'again in 0 s\tagain in 1 s'
+}
+
+test_a_file_of_unknown_length_is_still_checked() {
+    start_hub
+    faults "HEAD config no-length" "GET config corrupt"
+    refused acme/tiny "does not match its checksum"
+    faults "HEAD config no-length"
+    succeeds locate_model acme/tiny
+    expect_same_file "$(cat stdout)/config.json" hub/acme/tiny/config.json
+}
+
+test_a_very_large_file_comes_in_ranges() {
+    start_hub
+    faults "HEAD safetensors huge" "GET storage first-part" "GET storage 400"
+    refused acme/tiny "status 400"
+    expect_equal "$(grep /storage/ requests | cut -d' ' -f4 | paste -s)" $'bytes=0-1073741823\tbytes=1000-1073741824'
+}
+
+test_a_glob_lists_every_model_and_what_is_left_to_download() {
+    start_hub
+    add_ggufs a-{Q4_K_M,IQ2_XS,IQ2_XS-imatrix,MTP-F16}.gguf {mmproj,mtp,eagle3}-a-Q4_K_M.gguf a.imatrix.gguf
+    mkdir hub/acme/gguf/Q6_K
+    cp "$SAMPLES"/split-* hub/acme/gguf/Q6_K
+    cp "$SAMPLES/types.gguf" hub/acme/gguf/a-Q4_K_M.gguf
+    local small large split
+    small=$(wc -c <"$SAMPLES/metadata.gguf") large=$(wc -c <"$SAMPLES/types.gguf") split=$(cat "$SAMPLES"/split-* | wc -c)
+    succeeds locate_model acme/gguf:Q4_K_M
+    succeeds locate_model 'acme/gguf:*'
+    sort -k2,2n -s >expected <<END
+acme/gguf:F16 $small $small
+acme/gguf:Q4_K_M $large 0
+acme/gguf:Q6_K $split $split
+acme/gguf:a-IQ2_XS-imatrix.gguf $small $small
+acme/gguf:a-IQ2_XS.gguf $small $small
+END
+    expect_same_file stdout expected
+    succeeds locate_model 'hub/acme/gguf:q*'
+    expect_equal "$(cut -d' ' -f1,3 stdout | sort | paste -s)" $'hub/acme/gguf:Q4_K_M 0\thub/acme/gguf:Q6_K 0'
+    refused 'acme/gguf:Q9*' 'no file fits "Q9*"'
+
+    find home -name '*.gguf' -o -path '*/blobs/*' | sort >before
+    succeeds locate_model --remove 'acme/gguf:*'
+    expect_equal "$(grep -c /snapshots/ stdout)" 5
+    find home -name '*.gguf' -o -path '*/blobs/*' | sort >after
+    expect_same_file before after
+}
+
+add_dataset() {
+    mkdir -p hub/acme/text/data/{da,en}
+    for name in README.md data/da/{9,10}.parquet data/en/1.parquet data/top.jsonl; do echo "$name" >"hub/acme/text/$name"; done
+}
+expect_listed() {
+    succeeds locate_model "hf://datasets/acme/text$1"
+    expect_equal "$(cut -d' ' -f1 stdout | paste -sd' ')" "$2"
+}
+
+test_a_datasets_glob_picks_files_and_downloads_none() {
+    start_hub
+    add_dataset
+    expect_listed '/data/da/*' "data/da/9.parquet data/da/10.parquet"
+    expect_in stdout "data/da/9.parquet 18"
+    expect_in requests "/api/datasets/acme/text/tree/"
+    expect_in requests "/data%2Fda?recursive=true"
+    expect_listed '@refs/convert/parquet/**/1*.parquet' "data/da/10.parquet data/en/1.parquet"
+    expect_listed '@refs%2Fpr%2F1/data/*.jsonl' data/top.jsonl
+    expect_listed /data/en/ data/en/1.parquet
+    expect_listed "" "README.md data/da/9.parquet data/da/10.parquet data/en/1.parquet data/top.jsonl"
+    refused 'hf://datasets/acme/text/*.parquet' 'no file fits "*.parquet"; it has files such as data/'
+    refused 'hf://datasets/acme/text/other/*' 'no file fits "other/*"'
+    refused hf://datasets/acme/other "shows no such dataset"
+    for name in hf://acme/text hf://datasets/text hf://datasets/acme/text/../x; do expect_status 2 locate_model "$name"; done
+    expect_not_in requests /storage/
+}
+
+test_offline_a_dataset_lists_the_same_files_and_names_one_that_is_not_there() {
+    start_hub
+    add_dataset
+    succeeds locate_model 1 'hf://datasets/acme/text/data/*/*'
+    expect_same_file "$(cat stdout)" hub/acme/text/data/da/10.parquet
+    expect_in stdout "$CACHE/datasets--acme--text/snapshots/"
+    expect_in requests "GET /datasets/acme/text/resolve/"
+    : >requests
+    succeeds locate_model 1 'hf://datasets/acme/text/data/*/*'
+    expect_requests 1
+    export HF_HUB_OFFLINE=1
+    expect_listed '/data/da/*' "data/da/9.parquet data/da/10.parquet"
+    succeeds locate_model 1 'hf://datasets/acme/text/data/*/*'
+    expect_status 1 locate_model 0 'hf://datasets/acme/text/data/*/*'
+    expect_in stderr "the cache lacks data/da/9.parquet, and HF_HUB_OFFLINE is set"
+    expect_requests 1
 }

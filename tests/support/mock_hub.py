@@ -1,4 +1,5 @@
-"""A Hugging Face Hub and its storage, on two loopback ports, serving ./hub/OWNER/NAME. Prints the Hub's address.
+"""A Hugging Face Hub and its storage, on two loopback ports, serving ./hub/OWNER/NAME as a model and as a dataset.
+Prints the Hub's address.
 
 Each request is a line of ./requests. Each line of ./faults is "METHOD WORD FAULT", and spoils the first such request
 whose path holds WORD.
@@ -8,6 +9,7 @@ import hashlib
 import http.server
 import json
 import pathlib
+import re
 import threading
 import urllib.parse
 
@@ -21,7 +23,7 @@ def files_of(repository):
 
 
 def is_large(name):
-    return name.endswith((".safetensors", ".gguf"))
+    return name.endswith((".safetensors", ".gguf", ".parquet"))
 
 
 def git_checksum(content):
@@ -51,29 +53,36 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def reply(self, status, headers=None, body=b""):
         self.send_response(status)
         for name, value in ({"Content-Length": len(body)} | (headers or {})).items():
-            self.send_header(name, str(value))
+            if value is not None:
+                self.send_header(name, str(value))
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(body)
 
     def send_content(self, content, headers):
-        start = 0 if self.fault == "ignore-range" else int(self.headers.get("Range", "bytes=0-")[6:-1])
-        body = content[start:]
-        if start:
-            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+        is_ranged = self.fault == "first-part" or ("Range" in self.headers and self.fault != "ignore-range")
+        start = int(self.headers.get("Range", "bytes=0-")[6:].split("-")[0]) if is_ranged else 0
+        body = content[start:][: 1000 if self.fault == "first-part" else None]
+        if is_ranged:
+            headers["Content-Range"] = f"bytes {start}-{start + len(body) - 1}/{len(content)}"
+        if self.fault == "no-length":
+            headers["Content-Length"] = None
         if self.fault == "hang-up-halfway":
             headers["Content-Length"] = len(body)
             self.close_connection = True
         half = body[: len(body) // 2]
         spoiled = {"corrupt": body[:-1] + b"?", "long": body + b"?", "short": half, "hang-up-halfway": half}
-        self.reply(206 if start else 200, headers, spoiled.get(self.fault, body))
+        self.reply(206 if is_ranged else 200, headers, spoiled.get(self.fault, body))
 
-    def send_listing(self, repository, url):
+    def send_listing(self, repository, folder, url):
         entries = [
-            {"type": "file", "path": name, "oid": git_checksum(content)}
+            {"type": "file", "path": name, "size": len(content), "oid": git_checksum(content)}
             | ({"lfs": {"oid": checksum(name, content)}} if is_large(name) else {})
             for name, content in files_of(repository).items()
+            if not folder or name.startswith(folder + "/")
         ]
+        if folder and not entries:
+            return self.reply(404, {"X-Error-Code": "EntryNotFound"})
         if self.fault == "escape":
             entries = [{"type": "file", "path": "../../../escaped-Q8_0.gguf", "oid": "0" * 40}]
         first = int(urllib.parse.parse_qs(url.query).get("cursor", [0])[0])
@@ -85,7 +94,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         files = files_of(repository)
         commit = git_checksum(repr(files).encode())
         headers = {"X-Repo-Commit": "../escaped" if self.fault == "bad-commit" else commit}
-        if revision not in ("main", "refs/pr/1", commit):
+        if revision not in ("main", "refs/pr/1", "refs/convert/parquet", commit):
             return self.reply(404, {"X-Error-Code": "RevisionNotFound"})
         if name not in files:
             return self.reply(404, headers | {"X-Error-Code": "EntryNotFound"})
@@ -95,7 +104,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         location = f"{storage_address}/storage/{repository}/{urllib.parse.quote(name)}?signature=a%2Fb"
         if self.fault == "local-file":
             location = (HUB / repository / name).resolve().as_uri()
-        self.reply(302, headers | {"X-Linked-Etag": etag, "X-Linked-Size": len(files[name]), "Location": location})
+        size = 2**30 + 1 if self.fault == "huge" else len(files[name])
+        self.reply(302, headers | {"X-Linked-Etag": etag, "X-Linked-Size": size, "Location": location})
 
     def do_GET(self):
         token = self.headers.get("Authorization")
@@ -103,10 +113,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
             print(self.command, self.path, token, self.headers.get("Range"), file=log)
         self.fault = self.take_fault()
         url = urllib.parse.urlsplit(self.path)
-        parts = [urllib.parse.unquote(part) for part in url.path.removeprefix("/api/models").split("/")[1:]]
+        path = re.sub("^/(api/models|api/datasets|datasets)/", "/", url.path)
+        parts = [urllib.parse.unquote(part) for part in path.split("/")[1:]]
         repository = "/".join(parts[:2])
         if self.fault == "hang-up":
             self.close_connection = True
+        elif self.fault.startswith("r="):
+            self.reply(429, {"Retry-After": 0, "RateLimit": f'"resolvers";{self.fault}'})
+        elif token == "Bearer hf_stale":
+            self.reply(401, {"X-Error-Message": "Invalid credentials in Authorization header"})
         elif self.fault.isdigit():
             self.reply(int(self.fault), {"Retry-After": 0, "X-Error-Message": f"no luck for {token}"})
         elif parts[0] == "storage":
@@ -118,7 +133,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         elif parts[0] == "gated" and token != "Bearer hf_secret":
             self.reply(403 if token else 401, {"X-Error-Code": "GatedRepo"})
         elif parts[2] == "tree":
-            self.send_listing(repository, url)
+            self.send_listing(repository, "/".join(parts[4:]), url)
         else:
             self.resolve(repository, parts[3], "/".join(parts[4:]))
 
