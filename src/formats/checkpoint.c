@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/log.h"
 #include "base/mapping.h"
 #include "formats/gguf.h"
 #include "formats/layout.h"
@@ -80,34 +81,65 @@ static bool add_safetensors(checkpoint *c, const char *path, errbuf *err) {
     return file;
 }
 
-static bool add_shards(checkpoint *c, const char *folder, const char *index_path, errbuf *err) {
-    g_autoptr(json_t) index = json_read_object(index_path, err);
-    if (!index)
-        return false;
-    g_autoptr(GPtrArray) shards = layout_shard_names(index, err);
-    if (!shards)
-        return error_at(err, "%s", index_path);
-    for (size_t i = 0; i < shards->len; i++) {
-        g_autofree char *path = g_build_filename(folder, shards->pdata[i], NULL);
-        if (!add_safetensors(c, path, err))
+static bool has_file(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static GPtrArray *read_index(const char *folder, errbuf *err) {
+    g_autofree char *path = g_build_filename(folder, LAYOUT_INDEX, NULL);
+    g_autoptr(json_t) index = json_read_object(path, err);
+    GPtrArray *shards = index ? layout_shard_names(index, err) : NULL;
+    if (index && !shards)
+        error_prepend(err, "%s", path);
+    return shards;
+}
+
+/* Saving one file over shards deletes them and leaves their index. Saving shards over one file leaves that file. */
+static bool are_shards_current(const char *folder) {
+    g_autoptr(GPtrArray) shards = read_index(folder, &(errbuf){0});
+    for (size_t i = 0; shards && i < shards->len; i++)
+        if (!has_file(folder, shards->pdata[i]))
             return false;
-    }
-    return true;
+    if (shards && !g_ptr_array_find_with_equal_func(shards, LAYOUT_WEIGHTS, g_str_equal, NULL))
+        log_message(LOG_WARNING,
+                    "%s: reading the shards that " LAYOUT_INDEX " names, not the " LAYOUT_WEIGHTS
+                    " beside them; to read that instead, remove the index",
+                    folder);
+    return shards;
+}
+
+static GPtrArray *weight_files(const char *folder, const json_t *config, errbuf *err) {
+    const char *name = json_text_at(config, "transformers_weights", NULL);
+    if (!name)
+        name = !has_file(folder, LAYOUT_WEIGHTS) || are_shards_current(folder) ? LAYOUT_INDEX : LAYOUT_WEIGHTS;
+    if (g_str_equal(name, LAYOUT_INDEX))
+        return read_index(folder, err);
+    if (g_str_equal(name, LAYOUT_WEIGHTS))
+        return layout_split_names(name);
+    error_format(err, false,
+                 "%s: config.json's transformers_weights names %s; only " LAYOUT_WEIGHTS " and " LAYOUT_INDEX
+                 " are read",
+                 folder, name);
+    return NULL;
 }
 
 static bool open_folder(checkpoint *c, const char *folder, errbuf *err) {
-    g_autofree char *config = g_build_filename(folder, LAYOUT_CONFIG, NULL);
-    g_autofree char *weights = g_build_filename(folder, LAYOUT_WEIGHTS, NULL);
-    g_autofree char *index = g_build_filename(folder, LAYOUT_INDEX, NULL);
-    bool is_one_file = g_file_test(weights, G_FILE_TEST_EXISTS);
-    if (!g_file_test(config, G_FILE_TEST_EXISTS) || !(is_one_file || g_file_test(index, G_FILE_TEST_EXISTS))) {
+    if (!has_file(folder, LAYOUT_CONFIG) || !(has_file(folder, LAYOUT_WEIGHTS) || has_file(folder, LAYOUT_INDEX))) {
         g_autoptr(GPtrArray) names = layout_list_folder(folder, 1);
         return layout_explain(folder, names, err);
     }
-    return (c->config = json_read_object(config, err)) &&
-           (quantization_check(c->config, err) || error_at(err, "%s", folder)) &&
-           (is_one_file ? add_safetensors(c, weights, err) : add_shards(c, folder, index, err)) &&
-           (scales_join(c->tensors, c->config, err) || error_at(err, "%s", folder));
+    g_autofree char *config = g_build_filename(folder, LAYOUT_CONFIG, NULL);
+    if (!(c->config = json_read_object(config, err)) ||
+        !(quantization_check(c->config, err) || error_at(err, "%s", folder)))
+        return false;
+    g_autoptr(GPtrArray) names = weight_files(folder, c->config, err);
+    for (size_t i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        if (!add_safetensors(c, path, err))
+            return false;
+    }
+    return names && (scales_join(c->tensors, c->config, err) || error_at(err, "%s", folder));
 }
 
 static gboolean append_tensor(G_GNUC_UNUSED void *name, void *t, void *tensors) {
