@@ -94,6 +94,12 @@ BLOCK_FUNCTION float float_of_e8m0(uint32_t code) {
 
 /* Formats with no scale of their own. Each block is one value, or one byte. */
 
+BLOCK_DECODER(f64) {
+    double value;
+    memcpy(&value, in, sizeof value);
+    *out = (float)value;
+}
+
 BLOCK_DECODER(f32) {
     *out = float_of_bits(load_u32(in));
 }
@@ -120,10 +126,6 @@ BLOCK_DECODER(e8m0) {
 
 BLOCK_DECODER(int8) {
     *out = (int8_t)*in;
-}
-
-BLOCK_DECODER(uint8) {
-    *out = *in;
 }
 
 BLOCK_DECODER(e2m1) {
@@ -363,35 +365,3 @@ BLOCK_DECODER(q2_0) {
 BLOCK_DECODER(pq2_0) {
     bit_pairs(in, 8, out);
 }
-
-/* X(name, GGUF's type number or -1, block decoder, values in a block, bytes in a block) */
-#define FOR_EACH_BLOCK_FORMAT(X)                                                                                       \
-    X("F32", 0, f32, 1, 4)                                                                                             \
-    X("F16", 1, f16, 1, 2)                                                                                             \
-    X("BF16", 30, bf16, 1, 2)                                                                                          \
-    X("F8_E4M3", -1, e4m3, 1, 1)                                                                                       \
-    X("F8_E5M2", -1, e5m2, 1, 1)                                                                                       \
-    X("F8_E8M0", -1, e8m0, 1, 1)                                                                                       \
-    X("INT8", -1, int8, 1, 1)                                                                                          \
-    X("UINT8", -1, uint8, 1, 1)                                                                                        \
-    X("FP4", -1, e2m1, 2, 1)                                                                                           \
-    X("NF4", -1, nf4, 2, 1)                                                                                            \
-    X("Q4_0", 2, q4_0, 32, 18)                                                                                         \
-    X("Q4_1", 3, q4_1, 32, 20)                                                                                         \
-    X("Q5_0", 6, q5_0, 32, 22)                                                                                         \
-    X("Q5_1", 7, q5_1, 32, 24)                                                                                         \
-    X("Q8_0", 8, q8_0, 32, 34)                                                                                         \
-    X("Q2_K", 10, q2_k, 256, 84)                                                                                       \
-    X("Q3_K", 11, q3_k, 256, 110)                                                                                      \
-    X("Q4_K", 12, q4_k, 256, 144)                                                                                      \
-    X("Q5_K", 13, q5_k, 256, 176)                                                                                      \
-    X("Q6_K", 14, q6_k, 256, 210)                                                                                      \
-    X("IQ4_NL", 20, iq4_nl, 32, 18)                                                                                    \
-    X("IQ4_XS", 23, iq4_xs, 256, 136)                                                                                  \
-    X("TQ1_0", 34, tq1_0, 256, 54)                                                                                     \
-    X("TQ2_0", 35, tq2_0, 256, 66)                                                                                     \
-    X("MXFP4", 39, mxfp4, 32, 17)                                                                                      \
-    X("NVFP4", 40, nvfp4, 64, 36)                                                                                      \
-    X("Q1_0", 41, q1_0, 128, 18)                                                                                       \
-    X("Q2_0", 42, q2_0, 64, 18)                                                                                        \
-    X("PQ2_0", 142, pq2_0, 128, 34)

@@ -10,6 +10,14 @@ MUST_USE bool quantization_check(const json_t *config, errbuf *err);
 /* Likewise, for GGUF metadata. */
 MUST_USE bool quantization_check_gguf(const json_t *metadata, errbuf *err);
 
-bool quantization_is_stated(const json_t *config);
-/* The size of FP8's blocks; 0 if config.json does not state it. */
-MUST_USE bool quantization_block_size(const json_t *config, size_t *n_rows, size_t *n_columns, errbuf *err);
+/* What X.qweight is. */
+typedef enum { QWEIGHT_UNSTATED, QWEIGHT_GPTQ, QWEIGHT_GPTQ_V2, QWEIGHT_AWQ } qweight_layout;
+
+/* What the tensors' names and shapes do not tell. */
+typedef struct {
+    bool is_stated;
+    size_t block_rows, block_columns; /* That share a scale; 0 if they are not stated. */
+    qweight_layout qweight;
+} quantization_settings;
+
+MUST_USE bool quantization_read(const json_t *config, quantization_settings *out, errbuf *err);

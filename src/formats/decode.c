@@ -1,5 +1,4 @@
 /* The table of weight formats, with each one's loop over blocks compiled for each instruction set. */
-#include "formats/blocks.h"
 #include "formats/weight_format.h"
 
 /* Defines NAME_baseline and its like, each with this body; VERSIONS(NAME) lists them. */
@@ -39,29 +38,20 @@ instruction_set format_best_isa(void) {
 FOR_EACH_BLOCK_FORMAT(DEFINE_DECODERS)
 
 #define DECODABLE(name, gguf_type, block, n_weights, n_bytes)                                                          \
-    {name, gguf_type, n_weights, n_bytes, {VERSIONS(decode_##block)}},
+    {name, gguf_type, n_weights, n_bytes, {VERSIONS(decode_##block)}, BLOCK_##block},
 
 static const weight_format formats[] = {
     FOR_EACH_BLOCK_FORMAT(DECODABLE)
-    /* Codebooks, which libllama has. */
-    {"IQ2_XXS", 16, 256, 66, {0}},
-    {"IQ2_XS", 17, 256, 74, {0}},
-    {"IQ3_XXS", 18, 256, 98, {0}},
-    {"IQ1_S", 19, 256, 50, {0}},
-    {"IQ3_S", 21, 256, 110, {0}},
-    {"IQ2_S", 22, 256, 82, {0}},
-    {"IQ1_M", 29, 256, 56, {0}},
     /* Masks, indices and packed bits, which are no weights as they stand. */
-    {"BOOL", -1, 1, 1, {0}},
-    {"U8", -1, 1, 1, {0}},
-    {"U16", -1, 1, 2, {0}},
-    {"U32", -1, 1, 4, {0}},
-    {"U64", -1, 1, 8, {0}},
-    {"I8", 24, 1, 1, {0}},
-    {"I16", 25, 1, 2, {0}},
-    {"I32", 26, 1, 4, {0}},
-    {"I64", 27, 1, 8, {0}},
-    {"F64", 28, 1, 8, {0}},
+    {"BOOL", -1, 1, 1, {0}, BLOCK_NONE},
+    {"U8", -1, 1, 1, {0}, BLOCK_NONE},
+    {"U16", -1, 1, 2, {0}, BLOCK_NONE},
+    {"U32", -1, 1, 4, {0}, BLOCK_NONE},
+    {"U64", -1, 1, 8, {0}, BLOCK_NONE},
+    {"I8", 24, 1, 1, {0}, BLOCK_NONE},
+    {"I16", 25, 1, 2, {0}, BLOCK_NONE},
+    {"I32", 26, 1, 4, {0}, BLOCK_NONE},
+    {"I64", 27, 1, 8, {0}, BLOCK_NONE},
 };
 
 const weight_format *format_named(const char *name) {
@@ -78,22 +68,51 @@ const weight_format *format_of_gguf_type(uint32_t type) {
     return NULL;
 }
 
-/* Runs are as short as 16, so a loop of that fixed length does most of the work. */
-BLOCK_FUNCTION void scale_runs(float *restrict values, const float *restrict scales, size_t n_runs, size_t run_length) {
-    for (size_t run = 0; run < n_runs; run++) {
-        size_t n_left = run_length;
-        for (; n_left >= 16; n_left -= 16, values += 16)
-            LANES (i, 16)
-                values[i] *= scales[run];
-        for (; n_left; n_left--)
-            *values++ *= scales[run];
+#define STRIP_PARAMETERS                                                                                               \
+    (const storage *restrict s, size_t first_row, size_t n_rows, size_t first_column, size_t n, float *restrict out,   \
+     size_t stride)
+typedef void strip_function STRIP_PARAMETERS;
+
+/* GPTQ and AWQ keep neighbouring rows in one cache line and neighbouring columns far apart, so this goes down a few
+ * columns at a time. */
+BLOCK_FUNCTION void unpack STRIP_PARAMETERS {
+    size_t width = s->codes.word_stride == 1 && !s->codes.runs_down ? n : 32;
+    for (size_t done = 0; done < n; done += width)
+        for (size_t r = 0; r < n_rows; r++)
+            storage_unpack(s, first_row + r, first_column + done, MIN(width, n - done), out + r * stride + done);
+}
+
+/* Where each column names its own group, a row's scales are better looked up once. */
+enum { MAX_LISTED_GROUPS = 1024 };
+BLOCK_FUNCTION void scale_by_list(const storage *s, size_t row, size_t first_column, size_t n, float *restrict values) {
+    float scales[MAX_LISTED_GROUPS], zeros[MAX_LISTED_GROUPS];
+    for (size_t group = 0; group < s->n_groups; group++) {
+        scales[group] = storage_scale_at(s, storage_first_scale(s, row) + group * s->scale_group_stride);
+        zeros[group] = storage_zero_at(s, row, group);
+    }
+    for (size_t i = 0; i < n; i++) {
+        size_t group = storage_listed_group(s, first_column + i);
+        values[i] = (values[i] - zeros[group]) * scales[group]; // NOLINT: packed.c checked that each is below n_groups.
     }
 }
 
-DEFINE_VERSIONS(scale_runs, (float *restrict values, const float *restrict scales, size_t n_runs, size_t run_length),
-                scale_runs(values, scales, n_runs, run_length);)
+BLOCK_FUNCTION void scale STRIP_PARAMETERS {
+    for (size_t r = 0; r < n_rows; r++)
+        if (s->parts[STORAGE_GROUPS].bytes && s->n_groups <= MAX_LISTED_GROUPS)
+            scale_by_list(s, first_row + r, first_column, n, out + r * stride);
+        else
+            storage_scale(s, first_row + r, first_column, n, out + r * stride);
+}
 
-void format_scale_runs(float *values, const float *scales, size_t n_runs, size_t run_length) {
-    static void (*const versions[])(float *, const float *, size_t, size_t) = {VERSIONS(scale_runs)};
-    versions[format_best_isa()](values, scales, n_runs, run_length);
+DEFINE_VERSIONS(unpack, STRIP_PARAMETERS, unpack(s, first_row, n_rows, first_column, n, out, stride);)
+DEFINE_VERSIONS(scale, STRIP_PARAMETERS, scale(s, first_row, n_rows, first_column, n, out, stride);)
+
+void format_unpack STRIP_PARAMETERS {
+    static strip_function *const versions[] = {VERSIONS(unpack)};
+    versions[format_best_isa()](s, first_row, n_rows, first_column, n, out, stride);
+}
+
+void format_scale STRIP_PARAMETERS {
+    static strip_function *const versions[] = {VERSIONS(scale)};
+    versions[format_best_isa()](s, first_row, n_rows, first_column, n, out, stride);
 }

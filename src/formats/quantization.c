@@ -28,7 +28,7 @@ static bool check_bitsandbytes(const json_t *settings, errbuf *err) {
 static bool check_storage(const json_t *settings, errbuf *err) {
     const char *format = json_text_at(settings, "format", "dense");
     return g_strv_contains(WORDS("dense", "mixed-precision", "float-quantized", "int-quantized", "naive-quantized",
-                                 "mxfp8-quantized", "nvfp4-pack-quantized", "mxfp4-pack-quantized"),
+                                 "pack-quantized", "mxfp8-quantized", "nvfp4-pack-quantized", "mxfp4-pack-quantized"),
                            format) ||
            refuse("compressed-tensors", format, err);
 }
@@ -51,6 +51,25 @@ static bool check_model_optimizer(const json_t *settings, errbuf *err) {
            refuse("Model Optimizer's", algorithm, err);
 }
 
+/* Each exporter has its own key for the layout, and AutoAWQ's may be in capitals. */
+static char *layout_of(const json_t *settings, const char *method) {
+    const char *fallback = g_str_equal(method, "awq") ? json_text_at(settings, "version", "gemm") : "gptq";
+    return g_ascii_strdown(json_text_at(settings, "checkpoint_format", json_text_at(settings, "format", fallback)), -1);
+}
+
+static bool check_qweight(const json_t *settings, const char *method, errbuf *err) {
+    for (const char *const *key = WORDS("is_marlin_format", "adapter", "rotation"); *key; key++) {
+        const json_t *value = json_object_get(settings, *key);
+        if (value && !json_is_null(value) && !json_is_false(value))
+            return refuse(method, *key, err);
+    }
+    if (g_str_equal(json_text_at(settings, "backend", ""), "llm-awq"))
+        return refuse(method, "llm-awq", err);
+    g_autofree char *layout = layout_of(settings, method);
+    return g_strv_contains(g_str_equal(method, "awq") ? WORDS("gemm") : WORDS("gptq", "gptq_v2"), layout) ||
+           refuse(method, layout, err);
+}
+
 /* Older exports name none. */
 static const char *method_of(const json_t *settings) {
     const char *implied = json_object_get(settings, "load_in_8bit") ? "bitsandbytes" : NULL;
@@ -70,6 +89,8 @@ bool quantization_check(const json_t *config, errbuf *err) {
         return check_compressed_tensors(settings, err);
     if (g_str_equal(method, "modelopt"))
         return check_model_optimizer(settings, err);
+    if (g_strv_contains(WORDS("gptq", "awq"), method))
+        return check_qweight(settings, method, err);
     return g_strv_contains(WORDS("mxfp4", "fp8", "fbgemm_fp8"), method) || refuse(method, "", err);
 }
 
@@ -83,18 +104,24 @@ bool quantization_check_gguf(const json_t *metadata, errbuf *err) {
     return true;
 }
 
-bool quantization_is_stated(const json_t *config) {
-    return find_settings(config);
+static qweight_layout qweight_of(const json_t *settings) {
+    const char *method = json_text_at(settings, "quant_method", "");
+    if (!g_str_equal(method, "gptq"))
+        return g_str_equal(method, "awq") ? QWEIGHT_AWQ : QWEIGHT_UNSTATED;
+    g_autofree char *layout = layout_of(settings, method);
+    return g_str_equal(layout, "gptq") ? QWEIGHT_GPTQ : QWEIGHT_GPTQ_V2;
 }
 
-bool quantization_block_size(const json_t *config, size_t *n_rows, size_t *n_columns, errbuf *err) {
+bool quantization_read(const json_t *config, quantization_settings *out, errbuf *err) {
     json_t *settings = find_settings(config), *size = json_object_get(settings, "weight_block_size"), *group;
+    *out = (quantization_settings){.is_stated = settings, .qweight = qweight_of(settings)};
+    json_to_size(json_object_get(settings, "group_size"), &out->block_columns);
     const char *name;
     json_object_foreach (json_object_get(settings, "config_groups"), name, group)
         if (!size || json_is_null(size))
             size = json_object_get(json_object_get(group, "weights"), "block_structure");
-    *n_rows = *n_columns = 0;
     return !size || json_is_null(size) ||
-           (json_to_size(json_array_get(size, 0), n_rows) && json_to_size(json_array_get(size, 1), n_columns)) ||
+           (json_to_size(json_array_get(size, 0), &out->block_rows) &&
+            json_to_size(json_array_get(size, 1), &out->block_columns)) ||
            error_set(err, "config.json's weight_block_size or block_structure is not a list of two whole numbers");
 }

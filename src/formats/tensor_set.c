@@ -14,11 +14,9 @@ static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *data)
 void tensor_free(tensor *t) {
     if (!t)
         return;
-    if (t->scaling) {
-        tensor_free(t->scaling->scales);
-        g_free(t->scaling->codebook);
-        g_free(t->scaling);
-    }
+    for (int part = 0; t->scaling && part < STORAGE_N_PARTS; part++)
+        g_bytes_unref(t->scaling->files[part]);
+    g_free(t->scaling);
     g_free((char *)t->name);
     g_bytes_unref(t->file);
     g_free(t);

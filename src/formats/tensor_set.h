@@ -2,19 +2,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "formats/storage.h"
 #include "formats/tensor.h"
 
 enum { TENSOR_SET_MAX_TENSORS = 1000 * 1000 };
 
-/* value = stored * scale + offset, where each block of stored values shares one value of another tensor. */
 struct tensor_scaling {
-    tensor *scales; /* Owned. It may be scaled in its turn. */
-    /* A block is this many values in a row of each of block_rows rows, and never crosses from one matrix of the last
-     * two dimensions to the next. If block_rows is 0, blocks run on from one row into the next. */
-    size_t block_rows, block_columns;
-    bool divides; /* By the scale, instead. */
-    float offset;
-    float *codebook; /* If not NULL, 256 values that the stored bytes stand for. Owned. */
+    storage storage;
+    GBytes *files[STORAGE_N_PARTS]; /* Of the parts after the first. Owned. */
 };
 
 /* Maps a name to its tensor, and owns both. A tree, since no choice of names can make it slow. */

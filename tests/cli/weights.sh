@@ -38,6 +38,31 @@ test_the_size_is_that_of_the_files_in_the_index() {
     expect_in stdout "a.weight FP4 3x48"
 }
 
+test_a_stray_file_yields_to_whole_shards_and_a_stray_index_to_the_file() {
+    make_shards
+    cp "$SAMPLES/float64/model.safetensors" model
+    succeeds list_tensors model
+    expect_in stdout "a.weight FP4"
+    expect_in stderr "not the model.safetensors beside them"
+    echo '{"transformers_weights": "model.safetensors"}' >model/config.json
+    succeeds list_tensors model
+    expect_in stdout "a F64"
+    echo '{"transformers_weights": "one.safetensors"}' >model/config.json
+    unreadable model "transformers_weights names one.safetensors"
+    echo '{}' >model/config.json
+    rm model/{one,two}.safetensors
+    succeeds list_tensors model
+    expect_in stdout "a F64"
+}
+
+test_gptq_and_awq_are_not_told_apart_by_guessing() {
+    cp -r "$SAMPLES/gptq" model
+    echo '{}' >model/config.json
+    unreadable model "no quantization_config for GPTQ or AWQ"
+    cp "$SAMPLES/awq/config.json" model
+    unreadable model "does not fit the quantized weight"
+}
+
 test_a_missing_cut_or_repeated_shard_is_named() {
     make_shards
     truncate -s -1 model/two.safetensors
@@ -92,7 +117,7 @@ test_a_gguf_is_known_by_its_bytes_and_a_path_wins() {
     cp "$SAMPLES/codebooks.gguf" acme/tiny:Q8_0
     located acme/tiny:Q8_0 acme/tiny:Q8_0
     succeeds list_tensors acme/tiny:Q8_0
-    expect_in stdout "IQ2_XS IQ2_XS 32x256 undecodable"
+    expect_in stdout "IQ2_XS IQ2_XS 32x256"
     located "$SAMPLES/fp8/model.safetensors" "$SAMPLES/fp8"
 }
 
@@ -117,10 +142,13 @@ test_a_quantization_that_cannot_be_read_is_named() {
         echo "{\"quantization_config\": {$settings}}" >model/config.json
         unreadable model "quantized with $name"
     done <<'END'
-gptq|"quant_method": "gptq", "bits": 4
+hqq|"quant_method": "hqq"
+gptq marlin|"quant_method": "gptq", "checkpoint_format": "marlin"
+gptq adapter|"quant_method": "gptq", "adapter": {"name": "lora"}
+awq gemv|"quant_method": "awq", "version": "GEMV"
 bitsandbytes int8|"load_in_8bit": true
 bitsandbytes fp4|"quant_method": "bitsandbytes", "load_in_4bit": true
-compressed-tensors pack-quantized|"quant_method": "compressed-tensors", "config_groups": {"a": {"format": "pack-quantized"}}
+compressed-tensors marlin-24|"quant_method": "compressed-tensors", "config_groups": {"a": {"format": "marlin-24"}}
 compressed-tensors after a rotation|"quant_method": "compressed-tensors", "transform_config": {"config_groups": {}}
 Model Optimizer's W4A8_AWQ|"quant_algo": "W4A8_AWQ"
 an unnamed method|"bits": 3

@@ -1,18 +1,18 @@
 """Writes tests/data/weights: small files in each weight format, with the values that the format's own code decodes.
 
-    python tests/reference/weight_formats.py PATH/TO/libggml-base.so
+    python tests/reference/weight_formats.py PATH/TO/libggml-base.so [FUNCTION...]
 
 Beside each tensor X, a file holds expected.X in float32. Made with gguf 0.19, ggml 0.18, transformers 5.27,
-compressed-tensors 0.21, bitsandbytes 0.51 and nvidia-modelopt 0.49.
+compressed-tensors 0.21, bitsandbytes 0.51, gptqmodel 7.7, autoawq 0.2.9 and nvidia-modelopt 0.49.
 """
 
 import ctypes
+import hashlib
 import json
 import pathlib
 import struct
 import sys
 
-import bitsandbytes.functional as bnb
 import gguf
 import numpy as np
 import torch
@@ -28,6 +28,7 @@ GGML = ctypes.CDLL(sys.argv[1])
 RANDOM = np.random.default_rng(1)
 TYPE = gguf.GGMLQuantizationType
 IN_PACKAGE = "Q4_0 Q4_1 Q5_0 Q5_1 Q8_0 Q2_K Q3_K Q4_K Q5_K Q6_K IQ4_NL IQ4_XS TQ1_0 TQ2_0 MXFP4 NVFP4".split()
+CODEBOOKS = "IQ1_S IQ1_M IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S".split()
 # The gguf package cannot decode these. Name: (number, values in a block, bytes in a block).
 IN_GGML_ONLY = {"Q1_0": (41, 128, 18), "Q2_0": (42, 64, 18)}
 
@@ -117,8 +118,7 @@ def gguf_containers():
     write_with_package("projector.gguf", plain[:1], architecture="clip")
     write_with_package("adapter.gguf", plain[:1], [("type", "adapter")])
     write_with_package("rotated.gguf", plain[:1], [("uint32", "prism.hadamard.version", 1)])
-    names = "IQ1_S IQ1_M IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S".split()
-    codebooks = [(n, np.zeros((32, gguf.GGML_QUANT_SIZES[TYPE[n]][1]), np.uint8), TYPE[n]) for n in names]
+    codebooks = [(n, np.zeros((32, gguf.GGML_QUANT_SIZES[TYPE[n]][1]), np.uint8), TYPE[n]) for n in CODEBOOKS]
     write_with_package("codebooks.gguf", codebooks + plain[:1])
     settings = [
         ("custom_alignment", 64), ("int8", "i8", -8), ("uint8", "u8", 200), ("int16", "i16", -1600),
@@ -233,6 +233,8 @@ def model_optimizer():
 
 
 def bitsandbytes():
+    import bitsandbytes.functional as bnb
+
     tensors, expected = {}, {}
     # The rows are not whole blocks, and the second matrix has more than the 256 blocks that share a nested scale.
     for name, shape, block, is_nested in ("single.weight", (5, 40), 64, False), ("double.weight", (83, 100), 32, True):
@@ -242,6 +244,95 @@ def bitsandbytes():
         tensors |= {name: packed} | {f"{name}.{key}": value for key, value in state.as_dict(packed=True).items()}
         expected[name] = bnb.dequantize_4bit(packed, state)
     write_folder("nf4", {"quant_method": "bitsandbytes", "bnb_4bit_quant_type": "nf4"}, tensors, expected)
+
+
+def codebook_digests():
+    """The test makes the same bytes. Clearing one bit of each block's scale keeps it finite."""
+    state = 1
+    stream = np.uint8([(state := (state * 1664525 + 1013904223) % 2**32) >> 24 for _ in range(2048 * 110)])
+    digests = {}
+    for name in CODEBOOKS:
+        blocks = stream[: 2048 * gguf.GGML_QUANT_SIZES[TYPE[name]][1]].reshape(2048, -1).copy()
+        blocks[:, 55 if name == "IQ1_M" else 1] &= 0xBF
+        values = gguf.dequantize(blocks, TYPE[name])
+        assert values.tobytes() == ggml_decode(name, blocks, values.size).tobytes(), name
+        digests[name] = hashlib.sha256(values.tobytes()).hexdigest()
+    (FOLDER / "codebooks.json").write_text(json.dumps(digests, indent=1) + "\n")
+
+
+def float64():
+    tensors = {"a": torch.randn(3, 7, dtype=torch.float64)}
+    write_folder("float64", None, tensors, tensors)
+
+
+def random_words(*shape):
+    return torch.randint(-(2**31), 2**31, shape, dtype=torch.int32)
+
+
+def gptq():
+    from gptqmodel.nn_modules.qlinear.torch import TorchLinear
+    from gptqmodel.utils.model import convert_gptq_v1_to_v2_format_module
+
+    # Bits, the size of a group, and whether the columns are reordered. 24 leaves a short last group.
+    first = [(4, 16, False), (4, 16, True), (2, 64, False), (3, 32, True), (8, 24, False)]
+    for folder, layout, cases in ("gptq", "gptq", first), ("gptq-v2", "gptq_v2", first[:2]):
+        tensors, expected = {}, {}
+        for i, (bits, size, is_reordered) in enumerate(cases):
+            groups = torch.arange(64, dtype=torch.int32) // size
+            stored = {
+                "qweight": random_words(2 * bits, 32),
+                "qzeros": random_words(groups[-1] + 1, bits),
+                "scales": torch.randn(groups[-1] + 1, 32).half(),
+                "g_idx": groups[torch.randperm(64)] if is_reordered else groups,
+            }
+            tensors |= {f"{i}.{key}": value.clone() for key, value in stored.items()}
+            layer = TorchLinear(bits=bits, group_size=32, sym=False, desc_act=True, in_features=64, out_features=32)
+            for key, value in stored.items():
+                setattr(layer, key, value.float() if key == "scales" else value)
+            if layout == "gptq":
+                convert_gptq_v1_to_v2_format_module(layer, bits, torch.int32)
+                tensors[f"{i}.bias"] = torch.zeros(32).half()
+            expected[f"{i}.weight"] = layer.dequantize_weight().T
+        del tensors["0.g_idx"]  # As in the oldest files.
+        write_folder(folder, {"quant_method": "gptq", "checkpoint_format": layout}, tensors, expected)
+
+
+def awq():
+    from awq.utils.packing_utils import dequantize_gemm
+
+    words, zeros, scales = random_words(48, 3), random_words(3, 3), torch.randn(3, 24).half()
+    tensors = {"a.qweight": words, "a.qzeros": zeros, "a.scales": scales}
+    expected = {"a.weight": dequantize_gemm(words, zeros, scales.float(), 4, 16).T}
+    write_folder("awq", {"quant_method": "awq", "version": "GEMM"}, tensors, expected)
+
+
+def packed_integers():
+    compressor, tensors, expected = BaseCompressor.get_value_from_registry("pack-quantized"), {}, {}
+    group = {"strategy": "group", "group_size": 16}
+    for name, bits, grid, arguments in [
+        ("group", 4, (10, 3), group),
+        ("zeros", 4, (10, 3), group | {"symmetric": False}),
+        ("three", 3, (10, 3), group | {"symmetric": False}),
+        ("eight", 8, (10, 3), group),
+        ("channel", 4, (10, 1), {"strategy": "channel"}),
+        ("tensor", 4, (1,), {"strategy": "tensor"}),
+    ]:
+        arguments = QuantizationArgs(num_bits=bits, type="int", **arguments)
+        stored = {"weight_packed": random_words(10, -(-48 * bits // 32)), "weight_scale": torch.rand(grid)}
+        stored["weight_shape"] = torch.tensor([10, 48])
+        if not arguments.symmetric:
+            stored["weight_zero_point"] = random_words(-(-10 * bits // 32), 3)
+        tensors |= {f"{name}.{key}": value for key, value in stored.items()}
+        scheme = QuantizationScheme(targets=["Linear"], weights=arguments)
+        expected[name + ".weight"] = compressor.decompress(stored, scheme)["weight"]
+
+    # The package no longer writes or reads g_idx, so this is "group" with its words in another order.
+    order = torch.arange(48).reshape(2, 3, 8).transpose(0, 1).flatten()
+    tensors |= {key.replace("group", "reordered"): value for key, value in tensors.items() if key.startswith("group.")}
+    tensors["reordered.weight_packed"] = tensors["group.weight_packed"][:, order[::8] // 8]
+    tensors["reordered.weight_g_idx"] = (order // 16).int()
+    expected["reordered.weight"] = expected["group.weight"][:, order]
+    write_folder("packed", {"quant_method": "compressed-tensors", "format": "pack-quantized"}, tensors, expected)
 
 
 FOLDER.mkdir(parents=True, exist_ok=True)
@@ -256,5 +347,11 @@ for write in (
     compressed_tensors,
     model_optimizer,
     bitsandbytes,
+    codebook_digests,
+    float64,
+    gptq,
+    awq,
+    packed_integers,
 ):
-    write()
+    if write.__name__ in sys.argv[2:] or not sys.argv[2:]:
+        write()

@@ -1,9 +1,8 @@
 /* The ways in which weights are stored. */
 #pragma once
 
+#include "formats/storage.h"
 #include "formats/tensor.h"
-
-enum { FORMAT_MAX_BLOCK_WEIGHTS = 256 };
 
 /* Each decoder is compiled once for each of these, from one source. All give the same bits. */
 typedef enum {
@@ -22,6 +21,7 @@ struct weight_format {
     int gguf_type;                     /* -1 if GGUF lacks it. */
     size_t block_weights, block_bytes; /* block_bytes is 0 if it is unknown. */
     block_decoder *decode[N_ISAS];     /* NULL if it cannot be decoded. */
+    block_format block;
 };
 
 /* Each is NULL if there is no such format. A safetensors dtype is a name. */
@@ -29,5 +29,8 @@ const weight_format *format_named(const char *name);
 const weight_format *format_of_gguf_type(uint32_t type);
 
 instruction_set format_best_isa(void); /* This CPU runs it, and all before it. */
-/* Multiplies each run of run_length values by its own scale. */
-void format_scale_runs(float *values, const float *scales, size_t n_runs, size_t run_length);
+/* storage_unpack() and storage_scale() for the same n columns of several rows, which lie `stride` floats apart. */
+void format_unpack(const storage *s, size_t first_row, size_t n_rows, size_t first_column, size_t n, float *out,
+                   size_t stride);
+void format_scale(const storage *s, size_t first_row, size_t n_rows, size_t first_column, size_t n, float *out,
+                  size_t stride);
