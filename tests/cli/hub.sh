@@ -278,7 +278,7 @@ test_what_cannot_be_scored_is_refused_before_its_weights_come() {
     start_hub
     for name in awq mlx bin adapter spm; do add_model "acme/$name"; done
     add_ggufs mmproj-F16.gguf
-    echo '{"quantization_config": {"quant_method": "awq"}}' >hub/acme/awq/config.json
+    echo '{"quantization_config": {"quant_method": "awq", "version": "gemv"}}' >hub/acme/awq/config.json
     echo '{"quantization": {"bits": 4, "group_size": 64}}' >hub/acme/mlx/config.json
     mv hub/acme/bin/{model.safetensors,pytorch_model.bin}
     mv hub/acme/adapter/{,adapter_}config.json

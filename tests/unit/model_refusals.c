@@ -133,13 +133,13 @@ TEST(an_unknown_gguf_is_told_from_a_damaged_one) {
     assert_false(model_is_unknown_gguf(sound.checkpoint));
 }
 
-TEST(a_codebook_format_is_unknown) {
-    enum { IQ2_XXS = 16, BLOCK_BYTES = 66 };
+TEST(a_format_of_a_fork_is_unknown) {
+    enum { IQ2_K = 137, BLOCK_BYTES = 76 };
     g_auto(draft_model) d = draft_read("llama.gguf");
     draft_tensor *t = draft_add(&d, "blk.0.ffn_down.weight", 64, 256);
-    t->gguf_type = IQ2_XXS;
+    t->gguf_type = IQ2_K;
     t->n_values = 64 * BLOCK_BYTES / sizeof(float);
-    assert_refused(&d, UNKNOWN_GGUF, "weight format \"IQ2_XXS\"");
+    assert_refused(&d, UNKNOWN_GGUF, "weight format \"an unknown GGUF type\"");
 }
 
 int main(void) {
@@ -151,7 +151,7 @@ int main(void) {
         cmocka_unit_test(a_transposed_tensor_is_misshapen),
         cmocka_unit_test(other_kinds_of_model_are_told_what_they_are),
         cmocka_unit_test(an_unknown_gguf_is_told_from_a_damaged_one),
-        cmocka_unit_test(a_codebook_format_is_unknown),
+        cmocka_unit_test(a_format_of_a_fork_is_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
