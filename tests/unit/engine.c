@@ -112,17 +112,55 @@ TEST(shared_prefixes_change_no_bit) {
         for (int k = 0; k < N_BRANCHES; k++) {
             int n_tokens = g_random_int_range(2, MIN(LONGEST, o.model->context));
             int n_kept = k % 10 ? g_random_int_range(0, LONGEST) : 0, source = g_random_int_range(0, MAX(k, 1));
+            if (k % 10 > 4) { /* A short branch, like a question's choice. */
+                source = k - 1;
+                n_tokens = (int)windows[source].n_tokens;
+                n_kept = n_tokens - g_random_int_range(1, 9);
+            }
             for (int position = 0; position < LONGEST; position++)
                 texts[k][position] = position < n_kept ? texts[source][position] : g_random_int_range(0, N_IDS);
             windows[k] = (window){texts[k], n_tokens, g_random_int_range(1, n_tokens)};
             n_targets += window_n_targets(&windows[k]);
         }
-        g_autofree float *want = score(o.model, (engine_options){0}, windows, N_BRANCHES);
-        g_autofree float *got = g_new(float, n_targets);
-        errbuf err;
-        g_autoptr(engine) e = engine_open(o.model, &(engine_options){0}, &err);
-        assert_ok(engine_score_sharing(e, windows, N_BRANCHES, got, &err), &err);
-        assert_memory_equal(got, want, n_targets * sizeof *got);
+        for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++) {
+            engine_options options = {.precision = precision};
+            g_autofree float *want = score(o.model, options, windows, N_BRANCHES), *got = g_new(float, n_targets);
+            errbuf err;
+            g_autoptr(engine) e = engine_open(o.model, &options, &err);
+            assert_ok(engine_score_sharing(e, windows, N_BRANCHES, got, &err), &err);
+            assert_memory_equal(got, want, n_targets * sizeof *got);
+        }
+    }
+}
+
+static void assert_same_bits_whatever_follows(const model *m) {
+    static const size_t cuts[] = {1, 20, 33, 100, 129, 161};
+    g_autofree const char **names = kernels_usable_names();
+    for (const char **name = names; *name; name++)
+        for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++) {
+            engine_options options = {.precision = precision, .kernels = *name, .n_threads = 1};
+            window whole = {tokens, MIN(200, m->context), 1};
+            g_autofree float *want = score(m, options, &whole, 1);
+            for (const size_t *cut = cuts; cut < cuts + G_N_ELEMENTS(cuts) && *cut < whole.n_tokens; cut++) {
+                g_autofree float *got = score(m, options, &(window){tokens, *cut + 1, 1}, 1);
+                assert_memory_equal(got, want, *cut * sizeof *got);
+            }
+        }
+}
+
+TEST(a_loss_does_not_depend_on_what_follows) {
+    for (size_t i = 0; i < G_N_ELEMENTS(model_names); i++) {
+        g_auto(opened_model) o = tiny_open(model_names[i]);
+        assert_same_bits_whatever_follows(o.model);
+    }
+    /* Ever larger queries take the scores through the size at which some are rounded and some are not. */
+    g_auto(draft_model) draft = draft_read("llama");
+    draft_tensor *queries = draft_find(&draft, "model.layers.0.self_attn.q_proj.weight");
+    for (int step = 0; step < 6; step++) {
+        for (size_t i = 0; i < queries->n_values; i++)
+            queries->values[i] *= 3;
+        g_auto(opened_model) o = draft_open(&draft);
+        assert_same_bits_whatever_follows(o.model);
     }
 }
 
@@ -228,6 +266,7 @@ int main(void) {
         cmocka_unit_test(results_do_not_depend_on_threads_or_neighbours),
         cmocka_unit_test(a_call_of_several_batches_gives_each_window_its_own_result),
         cmocka_unit_test(shared_prefixes_change_no_bit),
+        cmocka_unit_test(a_loss_does_not_depend_on_what_follows),
         cmocka_unit_test(winograds_product_changes_no_bit),
         cmocka_unit_test(outlier_channels_do_not_drown_the_others),
         cmocka_unit_test(a_comparison_equals_the_divergence_of_the_whole_distributions),

@@ -1,172 +1,164 @@
 /* Attention in tiles with a running softmax (Dao et al. 2022), on the same tile product as the weights.
- * Queries are a panel's columns; keys, and the dimensions of values, are rows. Both are cut from the start of their
- * window, so that its neighbours in the batch cannot change a result. */
+ * Queries are a panel's columns; keys, and the dimensions of values, are rows.
+ *
+ * No scale or guard is shared between keys or between queries, and a key that is masked adds an exact zero. So a
+ * query's result depends on the keys that it sees and on nothing else. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
+#include "engine/cpu/keys.h"
 #include "engine/cpu/operations.h"
 #include "engine/cpu/positions.h"
 
-enum { KEYS_PER_RUN = 128 };
-enum { ROWS, COLUMNS, QUERY_PANEL, SCORES, WEIGHT_PANEL, WEIGHTED_VALUES, GATHERED };
+enum { HEADS = KEY_SCRATCH_BUFFERS, ROWS, OWN_RUN, EXACT_KEYS, SCORES, WEIGHT_PANEL };
 
-/* Rounding to int16 moves a score by about 2e-5 of |query| |key|. Past this product, scores take float32. */
+/* Rounding to int16 moves a score by about 2e-5 of |query| |key|. Past this product, a score takes float32. */
 #define MAX_ROUNDED_SCORE 400.0F
 
-/* Neighbouring positions of one window: a run of keys or a panel of queries. */
+/* Positions of one window that are packed once for all the panels that see them. */
 typedef struct {
     const row_span *span;
-    size_t first, n;
-} piece;
-
-/* One head's run of keys, packed. */
-typedef struct {
-    float *largest_key_norm;
-    word *keys;   /* [KEYS_PER_RUN, key_stride] */
-    word *values; /* [head_dim, value_stride] */
-} packed_run;
+    size_t start, end;
+    size_t offset_bytes;
+} kept_run;
 
 typedef struct {
     const kernel_set *kernels;
-    const arithmetic *arithmetic;
     const attention *attention;
-    attention_rows rows;
     const batch *batch;
-    const rotation_table **rotations; /* By span; NULL without positions. */
-    size_t *first_runs;               /* By span: where its runs start among all. */
-    GArray *runs, *panels;            /* Of piece. */
-    size_t padded_dim, key_stride, value_stride, run_words;
-    word *packed; /* [n_kv_heads, runs->len, run_words] */
+    attention_rows rows;
+    key_source source;
+    row_rotations rotations;
+    GArray *panels;       /* Of query_rows. */
+    GArray *runs;         /* Of kept_run. */
+    uint32_t *run_of_row; /* 1 more than the index of the kept run that holds the row as its span's own, or 0. */
+    size_t head_bytes;
+    char *packed; /* [n_kv_heads, head_bytes] */
 } attention_job;
 
-/* Pieces that cover each span's own rows. With is_aligned they start at multiples of step, within its prefix. */
-static GArray *cut_spans(const batch *b, size_t step, bool is_aligned) {
-    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(piece));
-    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++)
-        for (size_t first = s->first_position - (is_aligned ? s->first_position % step : 0); first < span_end(s);
-             first += step) {
-            piece p = {s, first, MIN(step, span_end(s) - first)};
-            g_array_append_val(pieces, p);
-        }
-    return pieces;
-}
-
-static float *head_at(const attention_job *job, matrix m, const piece *p, size_t offset, size_t head) {
-    return matrix_row(m, batch_row_at(job->batch, p->span, p->first + offset)) + head * job->attention->head_dim;
-}
-
-/* A head's pieces lie a whole row apart, too far for the CPU to foresee. */
-static void fetch_head(const attention_job *job, matrix m, const piece *p, size_t head) {
-    for (size_t offset = 0; offset < p->n; offset++)
-        for (size_t i = 0; i < job->attention->head_dim; i += CACHE_LINE_FLOATS)
-            __builtin_prefetch(head_at(job, m, p, offset, head) + i);
-}
-
-/* One head's part of a run's rows, which are copied together if some lie in a shared prefix. */
-static matrix gather_head(const attention_job *job, matrix m, const piece *run, size_t head, worker *w) {
-    size_t dim = job->attention->head_dim;
-    if (run->first >= run->span->first_position)
-        return (matrix){head_at(job, m, run, 0, head), run->n, dim, m.stride, m.type};
-    matrix rows = {worker_floats(w, GATHERED, (KEYS_PER_RUN + MAX_TILE_ROWS) * dim), run->n, dim, dim, m.type};
-    for (size_t i = 0; i < run->n; i++)
-        memcpy(matrix_row(rows, i), head_at(job, m, run, i, head), dim * sizeof(float));
-    return rows;
-}
-
-static void rotate(const attention_job *job, float *head, const piece *p, size_t offset) {
-    if (job->rotations)
-        rotation_apply(job->kernels, job->rotations[p->span - job->batch->spans], head, p->first + offset);
-}
-
-static void finish_key_run(const void *data, size_t item, G_GNUC_UNUSED worker *w) {
-    const attention_job *job = data;
-    const attention *a = job->attention;
-    const piece *run = &g_array_index(job->runs, piece, item);
-    for (size_t i = 0; i < run->n; i++) {
-        float *row = head_at(job, job->rows.key, run, i, 0);
-        cpu_normalize_row(job->kernels, row, row, job->rows.key.n_columns, &a->key_norm);
-        for (size_t head = 0; head < a->n_kv_heads; head++)
-            rotate(job, row + head * a->head_dim, run, i);
-    }
-}
-
-void cpu_finish_keys(device *d, const attention *a, const batch *b, matrix key) {
-    cpu *c = as_cpu(d);
-    g_autoptr(GArray) runs = cut_spans(b, KEYS_PER_RUN, false);
-    g_autofree const rotation_table **rotations = rotation_prepare(c, a->rope, b);
-    attention_job job = {c->kernels, .attention = a, .rows.key = key, .batch = b, .rotations = rotations, .runs = runs};
-    if (rotations || a->key_norm.kind != NORM_NONE)
-        cpu_for_each(c, runs->len, finish_key_run, &job);
-}
-
-/* The index of the run from `start` that the panel's queries see: their own span's, or one of their prefix. */
-static size_t find_run(const attention_job *job, const piece *queries, size_t start) {
-    const row_span *s = batch_span_at(job->batch, queries->span, start + KEYS_PER_RUN - 1);
-    return job->first_runs[s - job->batch->spans] + start / KEYS_PER_RUN - s->first_position / KEYS_PER_RUN;
-}
-
-static packed_run run_at(const attention_job *job, size_t kv_head, size_t run) {
-    word *start = job->packed + (kv_head * job->runs->len + run) * job->run_words;
-    word *keys = start + CACHE_LINE_FLOATS;
-    return (packed_run){(float *)start, keys, keys + (KEYS_PER_RUN + MAX_TILE_ROWS) * job->key_stride};
-}
-
-static void pack_run(const void *data, size_t item, worker *w) {
-    const attention_job *job = data;
-    const attention *a = job->attention;
-    const kernel_set *k = job->kernels;
-    size_t kv_head = item % a->n_kv_heads, index = item / a->n_kv_heads, dim = a->head_dim;
-    const piece *run = &g_array_index(job->runs, piece, index);
-    packed_run packed = run_at(job, kv_head, index);
-
-    fetch_head(job, job->rows.key, run, kv_head);
-    fetch_head(job, job->rows.value, run, kv_head);
-    float *key = memset(worker_floats(w, ROWS, job->padded_dim), 0, job->padded_dim * sizeof *key), largest = 0;
-    for (size_t i = 0; i < run->n; i++) {
-        k->scale(key, head_at(job, job->rows.key, run, i, kv_head), 1, dim);
-        largest = fmaxf(largest, k->dot(key, key, dim));
-        job->arithmetic->pack_row(packed.keys + i * job->key_stride, key, job->padded_dim);
-    }
-    *packed.largest_key_norm = sqrtf(largest);
-
-    size_t n_padded = round_up(run->n, job->arithmetic->granule);
-    float *columns = worker_floats(w, COLUMNS, dim * n_padded);
-    if (n_padded > run->n)
-        memset(columns, 0, dim * n_padded * sizeof *columns);
-    matrix values = gather_head(job, job->rows.value, run, kv_head, w);
-    k->transpose(columns, n_padded, values.values, values.stride, run->n, dim);
-    for (size_t i = 0; i < dim; i++)
-        job->arithmetic->pack_row(packed.values + i * job->value_stride, columns + i * n_padded, n_padded);
-}
-
+/* One head's queries, with the arrays that follow it in memory. */
 typedef struct {
-    const piece *piece;
-    size_t kv_head;
-    const float *exact; /* [padded_dim, panel_columns] */
-    const word *packed;
-    float largest_norm;
-} query_panel;
+    _Alignas(CACHE_LINE_BYTES) running_softmax softmax;
+    float norms[MAX_PANEL_COLUMNS], least_norm, largest_norm;
+    float *exact; /* [padded head_dim, panel_columns] */
+    word *packed;
+} query_head;
 
-static query_panel prepare_queries(const attention_job *job, const piece *p, size_t head, worker *w) {
+/* A run as one panel meets it. */
+typedef struct {
+    key_list keys;
+    size_t kv_head;
+    const packed_run *packed;
+    float *exact_keys; /* [n_keys, head_dim], once a score has needed them. */
+} met_run;
+
+/* A long span starts a panel, so that its panels meet the kept runs squarely. */
+static void plan_panels(attention_job *job) {
+    const batch *b = job->batch;
+    size_t width = job->kernels->panel_columns;
+    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++) {
+        size_t n_placed = 0;
+        if (job->panels->len && s->n_rows < width) {
+            query_rows *last = &g_array_index(job->panels, query_rows, job->panels->len - 1);
+            n_placed = MIN(s->n_rows, width - last->n_rows);
+            last->n_rows += n_placed;
+        }
+        for (; n_placed < s->n_rows; n_placed += width) {
+            query_rows panel = {s, s->first_row + n_placed, MIN(width, s->n_rows - n_placed)};
+            g_array_append_val(job->panels, panel);
+        }
+    }
+}
+
+/* A run with few rows of its own is not kept: each branch of a prefix would copy the prefix's end. */
+static void plan_runs(attention_job *job) {
+    const batch *b = job->batch;
+    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++)
+        for (size_t first = s->first_position, end; first < span_end(s); first = end) {
+            size_t start = first - first % RUN_POSITIONS;
+            end = MIN(start + RUN_POSITIONS, span_end(s));
+            if (end - first < MAX_PANEL_COLUMNS)
+                continue;
+            kept_run run = {s, start, end, job->head_bytes};
+            g_array_append_val(job->runs, run);
+            job->head_bytes += packed_run_bytes(&job->source, end - start);
+            for (size_t position = first; position < end; position++)
+                job->run_of_row[s->first_row + position - s->first_position] = job->runs->len;
+        }
+}
+
+static packed_run *kept_run_at(const attention_job *job, size_t kv_head, size_t index) {
+    return (packed_run *)(job->packed + kv_head * job->head_bytes +
+                          g_array_index(job->runs, kept_run, index).offset_bytes);
+}
+
+static void pack_kept_run(const void *data, size_t item, worker *w) {
+    const attention_job *job = data;
+    size_t kv_head = item % job->attention->n_kv_heads, index = item / job->attention->n_kv_heads;
+    const kept_run *run = &g_array_index(job->runs, kept_run, index);
+    uint32_t rows[RUN_POSITIONS];
+    sight_list_path(job->batch, run->span, run->start, run->end, rows);
+    packed_run_fill(kept_run_at(job, kv_head, index), &job->source, kv_head, rows, run->end - run->start, w);
+}
+
+static const packed_run *find_or_pack(const attention_job *job, const key_list *keys, size_t kv_head, worker *w) {
+    size_t kept = keys->is_path ? job->run_of_row[keys->rows[keys->n_keys - 1]] : 0;
+    if (kept)
+        return kept_run_at(job, kv_head, kept - 1);
+    packed_run *own = worker_bytes(w, OWN_RUN, packed_run_bytes(&job->source, keys->n_keys));
+    packed_run_fill(own, &job->source, kv_head, keys->rows, keys->n_keys, w);
+    return own;
+}
+
+static float query_scale(const attention *a, size_t position) {
+    size_t n_periods = a->growth.strength != 0 ? (position + a->growth.offset) / a->growth.period : 0;
+    return n_periods ? a->scale * (1 + a->growth.strength * log1pf((float)n_periods)) : a->scale;
+}
+
+static void prepare_queries(const attention_job *job, query_rows p, size_t head, query_head *q, worker *w) {
     const attention *a = job->attention;
     const kernel_set *k = job->kernels;
-    size_t width = k->panel_columns, dim = a->head_dim;
-    fetch_head(job, job->rows.query, p, head);
-    float *rows = worker_floats(w, ROWS, width * dim), largest = 0;
-    for (size_t i = 0; i < p->n; i++) {
+    size_t width = k->panel_columns, dim = a->head_dim, padded_dim = round_up(dim, job->source.arithmetic->granule);
+    float *rows = worker_floats(w, ROWS, width * dim);
+    q->least_norm = INFINITY;
+    for (size_t i = 0, row = p.first_row; i < p.n_rows; i++, row++) {
         float *query = rows + i * dim;
-        k->scale(query, head_at(job, job->rows.query, p, i, head), a->scale, dim);
-        rotate(job, query, p, i);
-        largest = fmaxf(largest, k->dot(query, query, dim));
+        k->scale(query, matrix_row(job->rows.query, row) + head * dim,
+                 query_scale(a, job->batch->indices.positions[row]), dim);
+        rotation_apply(k, job->rotations, query, row);
+        q->norms[i] = sqrtf(k->dot(query, query, dim));
+        q->least_norm = MIN(q->least_norm, q->norms[i]);
+        q->largest_norm = MAX(q->largest_norm, q->norms[i]);
     }
-    memset(rows + p->n * dim, 0, (width - p->n) * dim * sizeof *rows);
-    float *exact = worker_floats(w, COLUMNS, job->padded_dim * width);
-    k->transpose(exact, width, rows, dim, width, dim);
-    memset(exact + dim * width, 0, (job->padded_dim - dim) * width * sizeof *exact);
-    word *packed = (word *)worker_floats(w, QUERY_PANEL, (job->padded_dim + PANEL_TRAILER_WORDS) * width);
-    job->arithmetic->pack_panel(packed, exact, job->padded_dim);
-    return (query_panel){p, head / (a->n_heads / a->n_kv_heads), exact, packed, sqrtf(largest)};
+    memset(rows + p.n_rows * dim, 0, (width - p.n_rows) * dim * sizeof *rows);
+    k->transpose(q->exact, width, rows, dim, width, dim);
+    memset(q->exact + dim * width, 0, (padded_dim - dim) * width * sizeof *q->exact);
+    job->source.arithmetic->pack_panel(q->packed, q->exact, padded_dim);
+}
+
+static query_head *start_heads(const attention_job *job, query_rows p, size_t first_head, size_t n_heads, worker *w) {
+    const attention *a = job->attention;
+    size_t width = job->kernels->panel_columns, n_sums = round_up(a->value_dim, job->kernels->tile_rows) * width;
+    size_t n_panel = (round_up(a->head_dim, job->source.arithmetic->granule) + PANEL_TRAILER_WORDS) * width;
+    query_head *heads = worker_bytes(w, HEADS, n_heads * (sizeof *heads + (n_sums + 2 * n_panel) * sizeof(float)));
+    float *room = (float *)(heads + n_heads);
+    /* The pieces lie a whole row apart, too far for the CPU to foresee. */
+    for (size_t row = p.first_row; row < p.first_row + p.n_rows; row++)
+        for (size_t i = 0; i < n_heads * a->head_dim; i += CACHE_LINE_FLOATS)
+            __builtin_prefetch(matrix_row(job->rows.query, row) + first_head * a->head_dim + i, 0, 2);
+    for (size_t i = 0; i < n_heads; i++, room += n_sums + 2 * n_panel) {
+        heads[i] = (query_head){
+            .softmax = {.weighted_values = memset(room, 0, n_sums * sizeof *room), .value_dim = a->value_dim},
+            .exact = room + n_sums,
+            .packed = (word *)room + n_sums + n_panel};
+        for (size_t column = 0; column < width; column++) {
+            heads[i].softmax.highest[column] = a->sinks ? a->sinks[first_head + i] : -FLT_MAX;
+            heads[i].softmax.total[column] = a->sinks ? 1 : 0;
+        }
+        prepare_queries(job, p, first_head + i, &heads[i], w);
+    }
+    return heads;
 }
 
 static void multiply_rows(const kernel_set *k, const arithmetic *a, float *out, const word *rows, size_t row_stride,
@@ -176,7 +168,7 @@ static void multiply_rows(const kernel_set *k, const arithmetic *a, float *out, 
                       .panel = panel,
                       .out_stride = k->panel_columns,
                       .row_stride = row_stride,
-                      .n_words = n_values / a->values_per_word,
+                      .n_words = divide_up(n_values, a->granule) * (a->granule / a->values_per_word),
                       .accumulate = accumulate,
                       .ahead = {(const char *)panel, (const char *)panel}};
     for (size_t row = 0; row < n_rows; row += k->tile_rows) {
@@ -186,87 +178,111 @@ static void multiply_rows(const kernel_set *k, const arithmetic *a, float *out, 
     }
 }
 
-/* Takes keys [first, end) of one run into the softmax. */
-static void attend_to_run(const attention_job *job, const query_panel *q, size_t index, size_t first, size_t end,
-                          running_softmax *softmax, worker *w) {
+static void score_rounded(const attention_job *job, const query_head *q, const packed_run *run, size_t first,
+                          size_t n_keys, float *scores) {
+    multiply_rows(job->kernels, job->source.arithmetic, scores, run->keys + first * run->key_stride, run->key_stride,
+                  n_keys, q->packed, job->attention->head_dim, false);
+}
+
+/* Each score is rounded or exact by its own query and key; a tile is multiplied both ways only if it holds both. */
+static void score_guarded(const attention_job *job, const query_head *q, met_run *run, size_t first, size_t n_keys,
+                          float *scores, worker *w) {
+    const kernel_set *k = job->kernels;
+    const float *norms = run->packed->norms + first;
+    size_t dim = job->attention->head_dim, n_large = 0, n_small = 0;
+    for (size_t i = 0; i < n_keys; i++) {
+        n_large += q->largest_norm * norms[i] > MAX_ROUNDED_SCORE;
+        n_small += !(q->least_norm * norms[i] > MAX_ROUNDED_SCORE);
+    }
+    if (n_small)
+        score_rounded(job, q, run->packed, first, n_keys, scores);
+    if (!n_large)
+        return;
+    if (!run->exact_keys) {
+        run->exact_keys = worker_floats(w, EXACT_KEYS, (MAX_RUN_KEYS + MAX_TILE_ROWS) * dim);
+        keys_gather(k, run->exact_keys, dim, job->rows.key, run->kv_head, dim, run->keys.rows, run->keys.n_keys);
+    }
+    float exact[MAX_TILE_ROWS * MAX_PANEL_COLUMNS];
+    multiply_rows(k, k->arithmetics[PRECISION_EXACT], n_small ? exact : scores,
+                  (const word *)run->exact_keys + first * dim, dim, n_keys, (const word *)q->exact, dim, false);
+    if (n_small)
+        k->replace_large_scores(scores, exact, norms, n_keys, q->norms, MAX_ROUNDED_SCORE);
+}
+
+static void attend_to_run(const attention_job *job, query_head *q, met_run *run, worker *w) {
     const attention *a = job->attention;
     const kernel_set *k = job->kernels;
-    const piece *run = &g_array_index(job->runs, piece, index);
-    packed_run packed = run_at(job, q->kv_head, index);
-    size_t width = k->panel_columns, n_keys = end - first;
-    float *weights = worker_floats(w, SCORES, (KEYS_PER_RUN + MAX_TILE_ROWS) * width), *seen = weights + first * width;
+    const arithmetic *kind = job->source.arithmetic;
+    const packed_run *packed = run->packed;
+    size_t width = k->panel_columns, first = run->keys.n_expired, end = run->keys.n_keys;
+    float *weights = worker_floats(w, SCORES, (MAX_RUN_KEYS + MAX_TILE_ROWS) * width), *seen = weights + first * width;
 
-    if (q->largest_norm * *packed.largest_key_norm > MAX_ROUNDED_SCORE) {
-        matrix keys = gather_head(job, job->rows.key, run, q->kv_head, w);
-        multiply_rows(k, k->arithmetics[PRECISION_EXACT], seen, (const word *)matrix_row(keys, first), keys.stride,
-                      n_keys, (const word *)q->exact, a->head_dim, false);
-    } else {
-        multiply_rows(k, job->arithmetic, seen, packed.keys + first * job->key_stride, job->key_stride, n_keys,
-                      q->packed, job->padded_dim, false);
-    }
+    if (kind->values_per_word > 1 && q->largest_norm * packed->largest_norm > MAX_ROUNDED_SCORE)
+        for (size_t key = first; key < end; key += k->tile_rows)
+            score_guarded(job, q, run, key, MIN(k->tile_rows, end - key), weights + key * width, w);
+    else
+        score_rounded(job, q, packed, first, end - first, seen);
     if (a->soft_cap > 0)
-        k->soft_cap(seen, n_keys * width, a->soft_cap);
-    k->weigh_scores(softmax, seen, run->first + first, n_keys);
+        k->soft_cap(seen, (end - first) * width, a->soft_cap);
+    if (!run->keys.is_seen_by_all)
+        k->mask_scores(seen, run->keys.viewers + first, end - first);
+    k->weigh_scores(&q->softmax, seen, packed->value_scales + first, end - first);
 
-    size_t n_padded = round_up(run->n, job->arithmetic->granule);
     memset(weights, 0, first * width * sizeof *weights);
-    memset(weights + end * width, 0, (n_padded - end) * width * sizeof *weights);
-    word *panel = (word *)worker_floats(w, WEIGHT_PANEL, (KEYS_PER_RUN + PANEL_TRAILER_WORDS) * width);
-    job->arithmetic->pack_panel(panel, weights, n_padded);
-    multiply_rows(k, job->arithmetic, softmax->weighted_values, packed.values, job->value_stride, a->head_dim, panel,
-                  n_padded, true);
+    memset(weights + end * width, 0, (packed->n_padded - end) * width * sizeof *weights);
+    word *panel = (word *)worker_floats(w, WEIGHT_PANEL, (MAX_RUN_KEYS + PANEL_TRAILER_WORDS) * width);
+    kind->pack_weights(panel, weights, packed->n_padded, &q->softmax);
+    multiply_rows(k, kind, q->softmax.weighted_values, packed->values, packed->value_stride, a->value_dim, panel,
+                  packed->n_padded, true);
 }
 
-static void attend_panel(const attention_job *job, const piece *p, size_t head, worker *w) {
-    const attention *a = job->attention;
+static void finish_head(const attention_job *job, query_rows p, size_t head, const query_head *q, worker *w) {
     const kernel_set *k = job->kernels;
-    size_t width = k->panel_columns, dim = a->head_dim, n_sums = (dim + MAX_TILE_ROWS) * width;
-    query_panel q = prepare_queries(job, p, head, w);
-    running_softmax softmax = {.head_dim = dim, .first_query = p->first, .window = a->window};
-    softmax.weighted_values = memset(worker_floats(w, WEIGHTED_VALUES, n_sums), 0, n_sums * sizeof(float));
-    for (size_t i = 0; i < width; i++) {
-        softmax.highest[i] = a->sinks ? a->sinks[head] : -FLT_MAX;
-        softmax.total[i] = a->sinks ? 1 : 0;
-    }
-
-    size_t first_key = a->window && p->first >= a->window ? p->first + 1 - a->window : 0, end_key = p->first + p->n;
-    for (size_t start = first_key - first_key % KEYS_PER_RUN; start < end_key; start += KEYS_PER_RUN)
-        attend_to_run(job, &q, find_run(job, p, start), MAX(first_key, start) - start,
-                      MIN(end_key - start, KEYS_PER_RUN), &softmax, w);
-
+    size_t width = k->panel_columns, dim = job->attention->value_dim;
     float *rows = worker_floats(w, ROWS, width * dim);
-    k->transpose(rows, dim, softmax.weighted_values, width, dim, width);
-    for (size_t i = 0; i < p->n; i++)
-        k->scale(head_at(job, job->rows.out, p, i, head), rows + i * dim, 1 / softmax.total[i], dim);
+    k->transpose(rows, dim, q->softmax.weighted_values, width, dim, width);
+    for (size_t i = 0; i < p.n_rows; i++)
+        k->scale(matrix_row(job->rows.out, p.first_row + i) + head * dim, rows + i * dim, 1 / q->softmax.total[i], dim);
 }
 
-/* The heads that share keys run one after another, while those are in the cache. */
+/* The heads that share keys take each run in turn, while it is in the cache. */
 static void attend_group(const void *data, size_t item, worker *w) {
     const attention_job *job = data;
-    size_t group = job->attention->n_heads / job->attention->n_kv_heads, kv_head = item / job->panels->len;
-    for (size_t head = kv_head * group; head < (kv_head + 1) * group; head++)
-        attend_panel(job, &g_array_index(job->panels, piece, item % job->panels->len), head, w);
+    size_t group = job->attention->n_heads / job->attention->n_kv_heads;
+    query_rows p = g_array_index(job->panels, query_rows, item % job->panels->len);
+    met_run run = {.kv_head = item / job->panels->len};
+    query_head *heads = start_heads(job, p, run.kv_head * group, group, w);
+    sight s = sight_of(job->attention, job->batch, p, (matrix){0});
+    for (size_t start = s.first_position - s.first_position % RUN_POSITIONS; start < s.end_position;
+         start += RUN_POSITIONS) {
+        sight_list_keys(&s, start, &run.keys);
+        if (run.keys.n_expired == run.keys.n_keys)
+            continue;
+        run.packed = find_or_pack(job, &run.keys, run.kv_head, w);
+        run.exact_keys = NULL;
+        for (size_t i = 0; i < group; i++)
+            attend_to_run(job, &heads[i], &run, w);
+    }
+    for (size_t i = 0; i < group; i++)
+        finish_head(job, p, run.kv_head * group + i, &heads[i], w);
 }
 
 void cpu_attend(device *d, const attention *a, const batch *b, attention_rows rows) {
     cpu *c = as_cpu(d);
-    const arithmetic *kind = c->kernels->arithmetics[MIN(c->precision, PRECISION_HIGH)];
-    g_autoptr(GArray) runs = cut_spans(b, KEYS_PER_RUN, true);
-    g_autoptr(GArray) panels = cut_spans(b, c->kernels->panel_columns, false);
-    g_autofree const rotation_table **rotations = rotation_prepare(c, a->rope, b);
-    g_autofree size_t *first_runs = g_new(size_t, b->n_spans);
-    for (size_t run = runs->len; run-- > 0;)
-        first_runs[g_array_index(runs, piece, run).span - b->spans] = run;
-    attention_job job = {c->kernels, kind,       a,    rows,   b,
-                         rotations,  first_runs, runs, panels, .padded_dim = round_up(a->head_dim, kind->granule)};
-    job.key_stride = job.padded_dim / kind->values_per_word + ROW_TRAILER_WORDS;
-    job.value_stride = KEYS_PER_RUN / kind->values_per_word + ROW_TRAILER_WORDS;
-    job.run_words = CACHE_LINE_FLOATS + (KEYS_PER_RUN + MAX_TILE_ROWS) * job.key_stride +
-                    (a->head_dim + MAX_TILE_ROWS) * job.value_stride;
-    job.packed = cpu_acquire(c, a->n_kv_heads * runs->len * job.run_words * sizeof(word));
+    g_autoptr(GArray) panels = g_array_new(FALSE, FALSE, sizeof(query_rows));
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(kept_run));
+    g_autofree uint32_t *run_of_row = g_new0(uint32_t, b->n_rows);
+    key_source source = {c->kernels, c->kernels->arithmetics[MIN(c->precision, PRECISION_HIGH)], a, rows.key,
+                         rows.value};
+    attention_job job = {
+        c->kernels, a, b, rows, source, rotation_prepare(c, a->rope, b), panels, runs, .run_of_row = run_of_row};
+    plan_panels(&job);
+    plan_runs(&job);
+    job.packed = cpu_acquire(c, a->n_kv_heads * job.head_bytes);
 
     cpu_normalize(d, rows.query, &a->query_norm, 1);
-    cpu_for_each(c, a->n_kv_heads * runs->len, pack_run, &job);
+    cpu_for_each(c, a->n_kv_heads * runs->len, pack_kept_run, &job);
     cpu_for_each(c, a->n_kv_heads * panels->len, attend_group, &job);
     cpu_release(c, job.packed);
+    cpu_release(c, job.rotations.angles);
 }

@@ -25,8 +25,12 @@ typedef struct {
     const void *prepared; /* What an earlier item of the current loop left ready in them, or NULL. */
 } worker;
 
+static inline void *worker_bytes(worker *w, int which, size_t size_bytes) {
+    return buffer_reserve(&w->scratch[which], size_bytes);
+}
+
 static inline float *worker_floats(worker *w, int which, size_t n) {
-    return buffer_reserve(&w->scratch[which], n * sizeof(float));
+    return worker_bytes(w, which, n * sizeof(float));
 }
 
 typedef struct {

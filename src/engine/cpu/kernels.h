@@ -33,6 +33,14 @@ typedef struct {
     size_t ahead_step_bytes[2];
 } tile_product;
 
+/* The running softmax of one panel of queries, each a column. */
+typedef struct {
+    float highest[MAX_PANEL_COLUMNS], total[MAX_PANEL_COLUMNS];
+    float largest_weight[MAX_PANEL_COLUMNS], weight_sum[MAX_PANEL_COLUMNS]; /* Of the last run of keys. */
+    float *weighted_values;                                                 /* [value_dim, panel_columns] */
+    size_t value_dim;
+} running_softmax;
+
 typedef struct {
     size_t values_per_word;
     size_t granule; /* The summed dimension is padded with zeros to a multiple of this. */
@@ -44,21 +52,20 @@ typedef struct {
     void (*pack_row)(word *row, const float *values, size_t n_values);
     void (*pack_panel)(word *panel, const float *values /* [n_values, panel_columns] */, size_t n_values);
     void (*multiply_tile)(const tile_product *tile);
+    /* The two sides of attention's second product, which int8 lacks: values within 1 of 0, and weigh_scores()'s. */
+    void (*pack_values)(word *row, const float *values, size_t n_values);
+    void (*pack_weights)(word *panel, const float *weights, size_t n_values, const running_softmax *softmax);
 } arithmetic;
+
+static inline size_t packed_row_words(const arithmetic *a, size_t n_values) {
+    return round_up(n_values, a->granule) / a->values_per_word + ROW_TRAILER_WORDS;
+}
 
 /* A run of logits, summed up so that runs can be merged. */
 typedef struct {
     float highest;
     float total; /* Of exp(logit - highest). */
 } exp_sum;
-
-/* The running softmax of one panel of queries, each a column. */
-typedef struct {
-    float highest[MAX_PANEL_COLUMNS], total[MAX_PANEL_COLUMNS];
-    float *weighted_values; /* [head_dim, panel_columns] */
-    size_t head_dim;
-    size_t first_query, window; /* Positions; see attention.window. */
-} running_softmax;
 
 typedef struct {
     const float *query, *key; /* [key_dim] */
@@ -89,8 +96,16 @@ typedef struct {
     exp_sum (*sum_exponentials)(const float *logits, size_t n);
     /* The sum of exp(reference - highest) * (reference - logits). */
     float (*weigh_differences)(const float *reference, const float *logits, size_t n, float highest);
-    /* Turns scores[n_keys, panel_columns] into weights, masked ones into 0, and rescales what is summed so far. */
-    void (*weigh_scores)(running_softmax *softmax, float *scores, size_t first_key, size_t n_keys);
+    /* Divides each column of values[n_rows, n_columns] by its largest magnitude, which it writes to scales. */
+    void (*shrink_columns)(float *values, float *scales, size_t n_rows, size_t n_columns);
+    /* These take scores[n_keys, panel_columns]. The first puts in the exact ones where two norms multiply past limit.
+     */
+    void (*replace_large_scores)(float *scores, const float *exact, const float *key_norms, size_t n_keys,
+                                 const float *query_norms, float limit);
+    /* Hides each key from the columns whose bit its word lacks. */
+    void (*mask_scores)(float *scores, const uint32_t *viewers, size_t n_keys);
+    /* Turns them into weights, each times its value's scale, and rescales what is summed so far. */
+    void (*weigh_scores)(running_softmax *softmax, float *scores, const float *value_scales, size_t n_keys);
     /* One token's update of state[key_dim, delta_columns]; writes n_columns outputs. */
     void (*run_delta_step)(float *out, float *state, size_t key_dim, size_t n_columns, const delta_step *step);
 } kernel_set;

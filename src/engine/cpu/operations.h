@@ -24,7 +24,7 @@ void cpu_multiply(device *d, const operand *x, const product *products, size_t n
 routing cpu_route(device *d, const mixture *mix, matrix logits);
 void cpu_free_routing(device *d, routing r);
 
-/* attention.c, delta_net.c */
+/* positions.c, attention.c, delta_net.c */
 void cpu_finish_keys(device *d, const attention *a, const batch *b, matrix key);
 void cpu_attend(device *d, const attention *a, const batch *b, attention_rows rows);
 void cpu_run_delta_net(device *d, const delta_net *net, const batch *b, delta_net_rows rows);

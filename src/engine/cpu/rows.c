@@ -95,8 +95,8 @@ static void add_scattered_rows(const void *data, size_t item, G_GNUC_UNUSED work
     const row_job *job = data;
     for (size_t i = 0; i < job->in.n_rows; i++)
         if (job->rows[i] / (4 * ROWS_PER_ITEM) == item)
-            job->kernels->add_scaled(matrix_row(job->out, job->rows[i]), matrix_row(job->in, i), job->weights[i],
-                                     job->out.n_columns);
+            job->kernels->add_scaled(matrix_row(job->out, job->rows[i]), matrix_row(job->in, i),
+                                     job->weights ? job->weights[i] : 1, job->out.n_columns);
 }
 
 void cpu_add_scattered(device *d, matrix out, matrix in, const uint32_t *rows, const float *weights) {
@@ -105,13 +105,16 @@ void cpu_add_scattered(device *d, matrix out, matrix in, const uint32_t *rows, c
 }
 
 static void gate_row(const row_job *job, size_t row, G_GNUC_UNUSED worker *w) {
-    float *values = matrix_row(job->out, row), shared_factor = 1;
-    if (job->in.n_columns == job->out.n_columns) {
-        job->kernels->gate(values, matrix_row(job->in, row), job->out.n_columns, job->gate);
-        return;
+    float *values = matrix_row(job->out, row);
+    const float *gates = matrix_row(job->in, row);
+    size_t run = job->out.n_columns / job->in.n_columns;
+    if (run == 1)
+        job->kernels->gate(values, gates, job->out.n_columns, job->gate);
+    for (size_t i = 0; run > 1 && i < job->in.n_columns; i++) {
+        float factor = 1;
+        job->kernels->gate(&factor, gates + i, 1, job->gate);
+        job->kernels->scale(values + i * run, values + i * run, factor, run);
     }
-    job->kernels->gate(&shared_factor, matrix_row(job->in, row), 1, job->gate);
-    job->kernels->scale(values, values, shared_factor, job->out.n_columns);
 }
 
 void cpu_gate(device *d, matrix m, matrix gate, gate_kind kind) {

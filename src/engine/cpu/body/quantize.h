@@ -9,12 +9,15 @@ enum { SPREAD_VALUES = 64, SPREAD_VECTORS = SPREAD_VALUES / LANES };
 /* The int8 product takes its rows unsigned: each of their bytes has 128 added. */
 #define INT8_OFFSETS 0x80808080U
 
+/* Stands in for a size of 0, which has no inverse. */
+#define TINY 1e-18F
+
 /* What values are multiplied by before rounding, given their largest magnitude and their squared norm.
  *
  * int16: the norm stays within sqrt(2^31), less what rounding can add, so by Cauchy-Schwarz no sum overflows; and the
  * sum of two elements fits 16 bits, for Winograd's product. A norm that is not finite spoils the scale, as it must. */
 INLINE floats multiplier_for(word_kind kind, floats most, floats energy, size_t n_values) {
-    const floats tiny = splat(1e-18F);
+    const floats tiny = splat(TINY);
     floats length = energy;
     UNROLLED
     for (size_t i = 0; i < LANES; i++)
@@ -56,12 +59,8 @@ INLINE void measure(const float *values, size_t n_vectors, floats most[N_CHAINS]
     }
 }
 
-INLINE void pack_row(word_kind kind, word *row, const float *values, size_t n_values) {
+INLINE void round_row(word_kind kind, word *row, const float *values, size_t n_values, floats multiplier) {
     typedef uint64_t word_pairs __attribute__((vector_size(4 * LANES)));
-    floats most[N_CHAINS] = {0}, energy[N_CHAINS] = {0};
-    measure(values, n_values / LANES, most, energy);
-    floats multiplier = multiplier_for(kind, splat(largest_lane(larger(most[0], most[1]))),
-                                       splat(sum_lanes(energy[0] + energy[1])), n_values);
     size_t n_words = n_values / kind;
     words excess = {0};
     FOR_EACH_VECTOR (i, n_words) {
@@ -77,14 +76,20 @@ INLINE void pack_row(word_kind kind, word *row, const float *values, size_t n_va
         row[n_words + 1] += excess[i];
 }
 
-INLINE void pack_panel(word_kind kind, word *panel, const float *values, size_t n_values) {
-    _Static_assert(PANEL_VECTORS == 2, "measure() leaves two vectors");
+INLINE void pack_row(word_kind kind, word *row, const float *values, size_t n_values) {
     floats most[N_CHAINS] = {0}, energy[N_CHAINS] = {0};
-    measure(values, n_values * PANEL_VECTORS, most, energy);
+    measure(values, n_values / LANES, most, energy);
+    round_row(kind, row, values, n_values,
+              multiplier_for(kind, splat(largest_lane(larger(most[0], most[1]))),
+                             splat(sum_lanes(energy[0] + energy[1])), n_values));
+}
+
+INLINE void round_panel(word_kind kind, word *panel, const float *values, size_t n_values,
+                        const floats multipliers[PANEL_VECTORS]) {
     size_t n_words = n_values / kind;
     UNROLLED
     for (size_t j = 0; j < PANEL_VECTORS; j++) {
-        floats multiplier = multiplier_for(kind, most[j], energy[j], n_values);
+        floats multiplier = multipliers[j];
         words excess = {0}, offsets = splat_word(INT8_OFFSETS);
         for (size_t i = 0; i < n_words; i += 2) {
             const float *from = values + (i / LANES * LANES * kind + i % LANES) * PANEL_COLUMNS + j * LANES;
@@ -100,6 +105,34 @@ INLINE void pack_panel(word_kind kind, word *panel, const float *values, size_t 
         store(panel + n_words * PANEL_COLUMNS + j * LANES, 1 / multiplier);
         store(panel + (n_words + 1) * PANEL_COLUMNS + j * LANES, (floats)excess);
     }
+}
+
+INLINE void pack_panel(word_kind kind, word *panel, const float *values, size_t n_values) {
+    _Static_assert(PANEL_VECTORS == 2, "measure() leaves two vectors");
+    floats most[N_CHAINS] = {0}, energy[N_CHAINS] = {0};
+    measure(values, n_values * PANEL_VECTORS, most, energy);
+    const floats multipliers[] = {multiplier_for(kind, most[0], energy[0], n_values),
+                                  multiplier_for(kind, most[1], energy[1], n_values)};
+    round_panel(kind, panel, values, n_values, multipliers);
+}
+
+/* In attention's second product no value passes the one bound and no sum of weights the other, whose product, with
+ * what rounding adds, stays under 2^31. */
+#define VALUE_BOUND 8191.0F
+#define WEIGHT_SUM_BOUND 262000.0F
+
+static inline void pack_values_int16(word *row, const float *values, size_t n_values) {
+    round_row(INT16, row, values, n_values, splat(VALUE_BOUND));
+}
+
+static inline void pack_weights_int16(word *panel, const float *weights, size_t n_values,
+                                      const running_softmax *softmax) {
+    floats multipliers[PANEL_VECTORS];
+    UNROLLED
+    for (size_t j = 0; j < PANEL_VECTORS; j++)
+        multipliers[j] = smaller(16383 / larger(splat(TINY), load(softmax->largest_weight + j * LANES)),
+                                 WEIGHT_SUM_BOUND / larger(splat(TINY), load(softmax->weight_sum + j * LANES)));
+    round_panel(INT16, panel, weights, n_values, multipliers);
 }
 
 /* An orthonormal Walsh-Hadamard transform of each run of SPREAD_VALUES. It shares a large element's size among its

@@ -18,7 +18,20 @@ static void pack_panel_float32(word *panel, const float *values, size_t n_values
     pack_row_float32(panel, values, n_values * PANEL_COLUMNS);
 }
 
-static const arithmetic float32 = {FLOAT32, 1, 0, NULL, pack_row_float32, pack_panel_float32, multiply_float32};
+static void pack_weights_float32(word *panel, const float *weights, size_t n_values,
+                                 G_GNUC_UNUSED const running_softmax *softmax) {
+    pack_panel_float32(panel, weights, n_values);
+}
+
+static const arithmetic float32 = {FLOAT32,
+                                   1,
+                                   0,
+                                   NULL,
+                                   pack_row_float32,
+                                   pack_panel_float32,
+                                   multiply_float32,
+                                   pack_row_float32,
+                                   pack_weights_float32};
 
 #ifdef HAS_INT16
 static void multiply_int16(const tile_product *tile) {
@@ -33,7 +46,9 @@ static void pack_panel_int16(word *panel, const float *values, size_t n_values) 
     pack_panel(INT16, panel, values, n_values);
 }
 
-static const arithmetic int16 = {INT16, 2 * LANES, 0.25F, NULL, pack_row_int16, pack_panel_int16, multiply_int16};
+static const arithmetic int16 = {INT16,          2 * LANES,         0.25F,
+                                 NULL,           pack_row_int16,    pack_panel_int16,
+                                 multiply_int16, pack_values_int16, pack_weights_int16};
 #define HIGH int16
 #else
 #define HIGH float32
@@ -52,7 +67,8 @@ static void pack_panel_int8(word *panel, const float *values, size_t n_values) {
     pack_panel(INT8, panel, values, n_values);
 }
 
-static const arithmetic int8 = {INT8, SPREAD_VALUES, 0.4F, spread, pack_row_int8, pack_panel_int8, multiply_int8};
+static const arithmetic int8 = {INT8,          SPREAD_VALUES, 0.4F, spread, pack_row_int8, pack_panel_int8,
+                                multiply_int8, NULL,          NULL};
 #define FAST int8
 #else
 #define FAST HIGH
@@ -78,6 +94,9 @@ const kernel_set G_PASTE(kernels_, SET_NAME) = {
     .soft_cap = soft_cap,
     .sum_exponentials = sum_exponentials,
     .weigh_differences = weigh_differences,
+    .shrink_columns = shrink_columns,
+    .replace_large_scores = replace_large_scores,
+    .mask_scores = mask_scores,
     .weigh_scores = weigh_scores,
     .run_delta_step = run_delta_step,
 };
