@@ -12,6 +12,9 @@ typedef struct {
     const char *device;  /* "auto", "cpu" or "cuda"; NULL is "auto". */
     const char *kernels; /* NULL picks the best usable set. */
     int n_threads;       /* 0 takes what affinity and cgroup limits allow. */
+    /* About how many tokens the whole run has, whatever its shard; 0 if unknown. "auto" leaves little work to the CPU.
+     */
+    size_t expected_tokens;
     /* Called on the scoring thread with the share of the current call that is done. May be NULL. */
     void (*on_progress)(double fraction, void *data);
     void *progress_data;
@@ -44,6 +47,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(engine, engine_close)
 
 const model *engine_model(const engine *e);
 const char *engine_kernels_name(const engine *e);
+bool engine_is_on_card(const engine *e);
 /* A call runs at full speed when its windows' inputs come close to this many. More are split into several passes. */
 size_t engine_batch_tokens(const engine *e);
 

@@ -79,6 +79,10 @@ const char *engine_kernels_name(const engine *e) {
     return e->device->kernels_name;
 }
 
+bool engine_is_on_card(const engine *e) {
+    return g_str_has_prefix(engine_kernels_name(e), "cuda");
+}
+
 size_t engine_batch_tokens(const engine *e) {
     /* Each expert sees only its share of a batch, and must still repay the packing of its weights. */
     const mixture *mix = &e->model->layers[e->model->n_layers - 1].mixture;
