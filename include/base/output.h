@@ -7,6 +7,12 @@
 
 typedef struct output output;
 
+/* Says that this run reads path, which no output may then replace; "-" is whatever standard input comes from.
+ * If reads_inside, nothing may be put anywhere in that folder either, but under a hidden name. Any thread may call. */
+void output_protect(const char *path, bool reads_inside);
+/* Fails if writing to path would harm an input. Opening and committing check this themselves. */
+MUST_USE bool output_check(const char *path, errbuf *err);
+
 /* "-" is standard output; a device or a pipe is written directly. Release with output_commit() or output_discard(). */
 output *output_open(const char *path, errbuf *err);
 FILE *output_stream(output *out);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
-/* Each returns text with no byte-order mark and no NUL inside, or NULL. Release with g_free(). */
+/* Each returns text with no byte-order mark and no NUL inside, or NULL. Release with g_free().
+ * A file read here is an input, which no output may replace. */
 char *decode_file(const char *path, errbuf *err);
 char *decode_bytes(const void *bytes, size_t size_bytes, errbuf *err);

@@ -33,7 +33,7 @@ MUST_USE bool table_require(const table *t, const char *header, int *column, err
 /* Fails if another column has the same header, so that neither can be trusted. */
 MUST_USE bool table_check_unique(const table *t, int column, errbuf *err);
 char table_delimiter(const table *t);
-/* The letters and digits of text in lower case, by which names are matched. Release with g_free(). */
+/* The letters, digits and signs such as + of text, in lower case, by which names are matched. Release with g_free(). */
 char *table_key(const char *text);
 
 /* Puts `PATH:LINE: column "HEADER": ` before the message in err, and returns false. */

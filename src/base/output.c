@@ -51,6 +51,8 @@ static FILE *open_temporary(output *out, const struct stat *replaced) {
 }
 
 output *output_open(const char *path, errbuf *err) {
+    if (!output_check(path, err))
+        return NULL;
     g_autoptr(output) out = g_new0(output, 1);
     bool is_stdout = !strcmp(path, "-");
     out->path = g_strdup(is_stdout ? "standard output" : path);
@@ -75,6 +77,10 @@ FILE *output_stream(output *out) {
 }
 
 bool output_commit(output *out, errbuf *err) {
+    if (out->temporary && !output_check(out->path, err)) { /* It may have been read since it was opened. */
+        output_discard(out);
+        return false;
+    }
     bool ok = fflush(out->stream) == 0 && !ferror(out->stream);
     if (ok && out->stream != stdout)
         ok = fclose(g_steal_pointer(&out->stream)) == 0;

@@ -148,12 +148,7 @@ void diagnostics_print(const catalog *c, const GArray *diagnoses, FILE *out, she
 
 /* A header such as "size_gb" or "Model Size" tells that its cells may carry units. */
 static double *read_column(const table *t, int column, errbuf *err) {
-    g_autofree char *key = table_key(table_header(t, column));
-    return number_column(t, column,
-                         strstr(key, "size")    ? NUMBER_GIGABYTES
-                         : strstr(key, "param") ? NUMBER_BILLIONS
-                                                : NUMBER_PLAIN,
-                         err);
+    return number_column(t, column, number_header_kind(table_header(t, column)), err);
 }
 
 GArray *diagnostics_fit_columns(const table *t, int x_column, int y_column, int by_column, errbuf *err) {

@@ -8,6 +8,7 @@
 #include <unicode/ucsdet.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "table/table.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -67,6 +68,7 @@ char *decode_file(const char *path, errbuf *err) {
         return NULL;
     }
     FILE *in = is_stdin ? stdin : fopen(path, "rb");
+    output_protect(path, false);
     struct stat status = {0};
     if (in)
         fstat(fileno(in), &status);

@@ -7,6 +7,7 @@
 #include "table/table.h"
 
 enum { SAMPLE_BYTES = 1 << 16, SAMPLE_ROWS = 40 };
+enum { PARSER_OPTIONS = CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL | CSV_REPALL_NL };
 
 typedef struct {
     grid *g;
@@ -45,6 +46,18 @@ static void finish_row(G_GNUC_UNUSED int terminator, void *data) {
     s->row = (grid_row){.first_cell = g->n_cells};
 }
 
+/* A strict parser notices a quoted cell that is never closed, but also stops at the mark in 14" laptop. */
+static bool parse(splitter *s, struct csv_parser *parser, const char *at, const char *end) {
+    while ((at += csv_parse(parser, at, end - at, add_cell, finish_row, s)) < end) {
+        if (*at != '"' || parser->quoted)
+            return false;
+        csv_set_opts(parser, PARSER_OPTIONS & ~CSV_STRICT);
+        at += csv_parse(parser, at, 1, add_cell, finish_row, s);
+        csv_set_opts(parser, PARSER_OPTIONS);
+    }
+    return true;
+}
+
 /* libcsv counts no lines, so it gets one at a time. Returns the next line, or NULL after a fault. */
 static char *split_line(splitter *s, struct csv_parser *parser, char *line) {
     char *end = line + strcspn(line, "\r\n");
@@ -52,12 +65,12 @@ static char *split_line(splitter *s, struct csv_parser *parser, char *line) {
     s->line++;
     if (!s->row.line)
         s->row.line = s->line;
-    return csv_parse(parser, line, next - line, add_cell, finish_row, s) == (size_t)(next - line) ? next : NULL;
+    return parse(s, parser, line, next) ? next : NULL;
 }
 
 static bool split(grid *g, size_t max_rows, const char *name, errbuf *err) {
     struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL | CSV_REPALL_NL);
+    csv_init(&parser, PARSER_OPTIONS);
     csv_set_delim(&parser, g->delimiter);
     csv_set_blk_size(&parser, SAMPLE_BYTES);
     size_t length = strlen(g->text);

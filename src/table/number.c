@@ -5,57 +5,12 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "table/unit.h"
 
 #define DIGITS "0123456789"
 #define MINUS_SIGN "\u2212"
 
 enum { MAX_LENGTH = 400 };
-
-typedef struct {
-    const char *name;
-    number_kind kind;
-    double times, over; /* Kept apart, so that 808 MB is exactly what 0.808 reads as. */
-} unit;
-
-static const unit units[] = {
-    {"", NUMBER_PLAIN, 1, 1},
-    {"%", NUMBER_PLAIN, 1, 1},
-    {"GB", NUMBER_GIGABYTES, 1, 1},
-    {"G", NUMBER_GIGABYTES, 1, 1},
-    {"MB", NUMBER_GIGABYTES, 1, 1e3},
-    {"M", NUMBER_GIGABYTES, 1, 1e3},
-    {"kB", NUMBER_GIGABYTES, 1, 1e6},
-    {"TB", NUMBER_GIGABYTES, 1e3, 1},
-    {"bytes", NUMBER_GIGABYTES, 1, 1e9},
-    {"KiB", NUMBER_GIGABYTES, 0x1p10, 1e9},
-    {"MiB", NUMBER_GIGABYTES, 0x1p20, 1e9},
-    {"GiB", NUMBER_GIGABYTES, 0x1p30, 1e9},
-    {"TiB", NUMBER_GIGABYTES, 0x1p40, 1e9},
-    {"B", NUMBER_BILLIONS, 1, 1},
-    {"bn", NUMBER_BILLIONS, 1, 1},
-    {"billion", NUMBER_BILLIONS, 1, 1},
-    {"billions", NUMBER_BILLIONS, 1, 1},
-    {"M", NUMBER_BILLIONS, 1, 1e3},
-    {"million", NUMBER_BILLIONS, 1, 1e3},
-    {"millions", NUMBER_BILLIONS, 1, 1e3},
-    {"K", NUMBER_BILLIONS, 1, 1e6},
-    {"T", NUMBER_BILLIONS, 1e3, 1},
-};
-
-static const unit *find_unit(const char *name, number_kind kind) {
-    for (const unit *u = units; u < units + G_N_ELEMENTS(units); u++)
-        if (u->kind == kind && !g_ascii_strcasecmp(u->name, name))
-            return u;
-    return NULL;
-}
-
-/* The unit that ends a header, as in "Size (MB)" and "size_mb". */
-static const unit *header_unit(const char *header, number_kind kind) {
-    g_autofree char *words = g_strstrip(g_strdelimit(g_strdup(header), "()[]_,/", ' '));
-    const char *last = strrchr(words, ' ');
-    const unit *u = last ? find_unit(last + 1, kind) : NULL;
-    return u ? u : units;
-}
 
 bool number_is_blank(const char *text) {
     static const char *const blanks[] = {"",       "-",    "--",   "\u2013", "\u2014",  MINUS_SIGN,
@@ -70,12 +25,24 @@ bool number_is_blank(const char *text) {
     return false;
 }
 
-/* Copies text without spaces and the apostrophes that group digits, and with an ASCII minus. */
-static bool tidy(const char *text, char out[MAX_LENGTH]) {
+/* The sign of money before or after a number, or 0. */
+static gunichar find_currency(const char *text) {
+    for (const char *at = text; *at; at = g_utf8_next_char(at))
+        if (g_unichar_type(g_utf8_get_char(at)) == G_UNICODE_CURRENCY_SYMBOL)
+            return strcspn(text, DIGITS) > (size_t)(at - text) || !strpbrk(at, DIGITS) ? g_utf8_get_char(at) : 0;
+    return 0;
+}
+
+/* Copies text without spaces, the apostrophes that group digits and one sign of money, and with an ASCII minus. */
+static bool tidy(const char *text, gunichar currency, char out[MAX_LENGTH]) {
     size_t n = 0;
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
         const char *next = g_utf8_next_char(at);
+        if (c == currency) {
+            currency = 0;
+            continue;
+        }
         if (g_unichar_isspace(c) || c == '\'' || c == 0x2019) {
             size_t n_following = strspn(next, DIGITS);
             if (n > 0 && g_ascii_isdigit(out[n - 1]) && n_following != 0 && n_following != 3)
@@ -105,7 +72,7 @@ static bool read_with_mark(const char *text, char mark, number_kind kind, const 
             return false;
     }
     *to = '\0';
-    const unit *u = *at ? find_unit(at, kind) : usual;
+    const unit *u = *at ? unit_find(at, kind) : usual;
     return u && text_to_double(plain, value) && isfinite(*value = *value * u->times / u->over);
 }
 
@@ -117,7 +84,7 @@ typedef struct {
 static readings read_both_ways(const char *text, number_kind kind, const unit *usual) {
     char tidied[MAX_LENGTH] = {0};
     readings r;
-    bool ok = tidy(text, tidied);
+    bool ok = tidy(text, kind == NUMBER_PLAIN ? find_currency(text) : 0, tidied);
     if (!ok || !read_with_mark(tidied, '.', kind, usual, &r.with_point))
         r.with_point = NAN;
     if (!ok || !read_with_mark(tidied, ',', kind, usual, &r.with_comma))
@@ -131,7 +98,7 @@ static char mark_of_column(const table *t, int column, number_kind kind) {
         const char *text = table_text(t, row, column);
         if (!strpbrk(text, ".,"))
             continue;
-        readings r = read_both_ways(text, kind, units);
+        readings r = read_both_ways(text, kind, &unit_none);
         if (isnan(r.with_point) != isnan(r.with_comma))
             return isnan(r.with_point) ? ',' : '.';
     }
@@ -181,7 +148,8 @@ typedef struct {
     int column;
     number_kind kind;
     const unit *usual;
-    char mark; /* 0 until a cell needs it. */
+    char mark;         /* 0 until a cell needs it. */
+    gunichar currency; /* Likewise. */
 } column_reader;
 
 static bool read_cell(column_reader *c, const char *text, double *value, errbuf *err) {
@@ -190,6 +158,10 @@ static bool read_cell(column_reader *c, const char *text, double *value, errbuf 
     *value = NAN;
     if (!*text || number_is_blank(text))
         return true;
+    gunichar currency = find_currency(text);
+    if (currency && c->currency && currency != c->currency)
+        return error_set(err, "\"%s\" is in another currency than the amounts above", text);
+    c->currency = currency ? currency : c->currency;
     readings r = read_both_ways(text, c->kind, c->usual);
     if (!c->mark && islessgreater(r.with_point, r.with_comma))
         c->mark = find_mark(c->t, c->column, c->kind);
@@ -201,8 +173,8 @@ static bool read_cell(column_reader *c, const char *text, double *value, errbuf 
 double *number_column(const table *t, int column, number_kind kind, errbuf *err) {
     if (!table_check_unique(t, column, err))
         return NULL;
-    column_reader c = {t, column, kind, column == TABLE_NO_COLUMN ? units : header_unit(table_header(t, column), kind),
-                       0};
+    column_reader c = {t, column, kind, unit_of_header(column == TABLE_NO_COLUMN ? "" : table_header(t, column), kind),
+                       0, 0};
     size_t n_rows = table_n_rows(t);
     g_autofree double *values = g_new(double, n_rows + 1);
     for (size_t row = 0; row < n_rows; row++)
@@ -213,7 +185,15 @@ double *number_column(const table *t, int column, number_kind kind, errbuf *err)
     return g_steal_pointer(&values);
 }
 
+double *number_amounts(const table *t, int column, number_kind kind, errbuf *err) {
+    double *values = number_column(t, column, kind, err);
+    for (size_t row = 0; values && row < table_n_rows(t); row++)
+        if (values[row] == 0 || (values[row] < 0 && g_ascii_strtod(table_text(t, row, column), NULL) == -1))
+            values[row] = NAN;
+    return values;
+}
+
 bool number_parse(const char *text, number_kind kind, double *value, errbuf *err) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return choose_reading(valid, read_both_ways(valid, kind, units), strchr(valid, ',') ? '?' : '.', value, err);
+    return choose_reading(valid, read_both_ways(valid, kind, &unit_none), strchr(valid, ',') ? '?' : '.', value, err);
 }

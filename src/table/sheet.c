@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "table/escape.h"
 
-const char *const sheet_format_names[] = {"table", "csv", "jsonl", "markdown", NULL};
+const char *const sheet_format_names[] = {"table", "csv", "jsonl", "markdown", "latex", NULL};
 
 enum { MAX_ALIGNED_WIDTH = 160 }; /* One huge cell must not widen every row. */
 
@@ -27,7 +28,7 @@ struct sheet {
 };
 
 static bool is_aligned(const sheet *s) {
-    return s->format == SHEET_TABLE || s->format == SHEET_MARKDOWN;
+    return s->format != SHEET_CSV && s->format != SHEET_JSONL;
 }
 
 static size_t display_width(const char *text) {
@@ -37,56 +38,6 @@ static size_t display_width(const char *text) {
         width += c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
     }
     return width;
-}
-
-bool sheet_is_formula(const char *text) {
-    text += strspn(text, "' ");
-    return *text && strchr("=+-@\t\r", *text);
-}
-
-static void append_csv(GString *out, const char *text) {
-    bool is_quoted = strpbrk(text, ",;|\t\"\r\n") || text[0] == ' ' || g_str_has_suffix(text, " ");
-    g_string_append(out, is_quoted ? "\"" : "");
-    g_string_append(out, sheet_is_formula(text) ? "'" : "");
-    for (; *text; text++) {
-        if (*text == '"')
-            g_string_append_c(out, '"');
-        g_string_append_c(out, *text);
-    }
-    g_string_append(out, is_quoted ? "\"" : "");
-}
-
-static void append_json(GString *out, const char *text) {
-    g_string_append_c(out, '"');
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar c = g_utf8_get_char(text);
-        if (c == '"' || c == '\\')
-            g_string_append_c(out, '\\');
-        if (g_unichar_iscntrl(c))
-            g_string_append_printf(out, "\\u%04x", c);
-        else
-            g_string_append_unichar(out, c);
-    }
-    g_string_append_c(out, '"');
-}
-
-static void append_markdown(GString *out, const char *text) {
-    for (const char *at = text; *at; at++) {
-        /* Within a word an underscore is no emphasis, and column names are full of them. */
-        bool is_within_word = at > text && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
-        if (strchr("\\`*[]<>|~&$", *at) || (*at == '_' && !is_within_word))
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *at);
-    }
-}
-
-char *sheet_readable(sheet_format format, const char *text) {
-    g_autofree char *printable = text_printable(text);
-    if (format != SHEET_MARKDOWN)
-        return g_steal_pointer(&printable);
-    GString *out = g_string_new(NULL);
-    append_markdown(out, printable);
-    return g_string_free(out, FALSE);
 }
 
 /* Returns where the cell's text starts in s->pending. */
@@ -112,10 +63,13 @@ static void finish_cell(sheet *s, size_t start) {
     }
 }
 
-/* Adds text that no format needs to escape; NULL is an empty cell. */
+/* Adds a number or a word, which needs no quotes; NULL is an empty cell. */
 static void add_literal(sheet *s, const char *text) {
     size_t start = start_cell(s);
-    g_string_append(s->pending, text ? text : s->format == SHEET_JSONL ? "null" : "");
+    if (text && s->format == SHEET_LATEX)
+        escape_latex(s->pending, text);
+    else
+        g_string_append(s->pending, text ? text : s->format == SHEET_JSONL ? "null" : "");
     finish_cell(s, start);
 }
 
@@ -129,9 +83,10 @@ void sheet_add_text(sheet *s, const char *text) {
     size_t start = start_cell(s);
     switch (s->format) {
     case SHEET_TABLE: g_string_append(s->pending, valid); break;
-    case SHEET_CSV: append_csv(s->pending, valid); break;
-    case SHEET_JSONL: append_json(s->pending, valid); break;
-    case SHEET_MARKDOWN: append_markdown(s->pending, valid); break;
+    case SHEET_CSV: escape_csv(s->pending, valid); break;
+    case SHEET_JSONL: escape_json(s->pending, valid); break;
+    case SHEET_MARKDOWN: escape_markdown(s->pending, valid); break;
+    case SHEET_LATEX: escape_latex(s->pending, valid); break;
     }
     finish_cell(s, start);
 }
@@ -193,7 +148,7 @@ sheet *sheet_open(FILE *out, sheet_format format, const char *const *headers) {
         }
         g_autofree char *valid = g_utf8_make_valid(headers[i], -1);
         GString *key = g_string_new(i ? "," : "{");
-        append_json(key, valid);
+        escape_json(key, valid);
         s->columns[i].json_key = g_string_free(g_string_append_c(key, ':'), FALSE);
     }
     return s;
@@ -213,7 +168,8 @@ static const char *print_row(const sheet *s, const char *cell) {
         append_repeated(line, ' ', c->is_right_aligned ? padding : 0);
         g_string_append(line, cell);
         append_repeated(line, ' ', c->is_right_aligned ? 0 : padding);
-        g_string_append(line, is_markdown ? " | " : "  ");
+        bool is_last = c == s->columns + s->n_columns - 1;
+        g_string_append(line, is_markdown ? " | " : s->format != SHEET_LATEX ? "  " : is_last ? " \\\\" : " & ");
     }
     fprintf(s->out, "%s\n", g_strchomp(line->str));
     return cell;
@@ -228,12 +184,25 @@ static void print_markdown_rule(const sheet *s) {
     fprintf(s->out, "%s\n", line->str);
 }
 
+static void print_latex_start(const sheet *s) {
+    fputs("\\begin{tabular}{", s->out);
+    for (const column *c = s->columns; c < s->columns + s->n_columns; c++)
+        fputc(c->is_right_aligned ? 'r' : 'l', s->out);
+    fputs("}\n\\toprule\n", s->out);
+}
+
 static void print_aligned(const sheet *s) {
+    if (s->format == SHEET_LATEX)
+        print_latex_start(s);
     const char *cell = print_row(s, s->pending->str);
     if (s->format == SHEET_MARKDOWN)
         print_markdown_rule(s);
+    if (s->format == SHEET_LATEX)
+        fputs("\\midrule\n", s->out);
     while (cell < s->pending->str + s->pending->len)
         cell = print_row(s, cell);
+    if (s->format == SHEET_LATEX)
+        fputs("\\bottomrule\n\\end{tabular}\n", s->out);
 }
 
 void sheet_close(sheet *s) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "table/decode.h"
 #include "table/grid.h"
+#include "table/unit.h"
 
 enum { HEADER_SEARCH_ROWS = 40, N_REPORTED_NOTES = 20 };
 
@@ -137,18 +138,18 @@ char table_delimiter(const table *t) {
 char *table_key(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *key = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at))
-        if (g_unichar_isalnum(g_utf8_get_char(at)))
-            g_string_append_unichar(key, g_unichar_tolower(g_utf8_get_char(at)));
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        if (g_unichar_isalnum(c) || g_utf8_strchr("+±∆<>", -1, c)) /* MMLU-Pro+ is another test; MMLU ± is none. */
+            g_string_append_unichar(key, g_unichar_tolower(c));
+    }
     return g_string_free(key, FALSE);
 }
 
 static char *without_unit(const char *header) {
-    static const char *const units[] = {"",      "percent", "gb",       "mb", "tb",       "gib",      "mib",
-                                        "bytes", "b",       "billions", "m",  "millions", "yyyymmdd", NULL};
     size_t length = strcspn(header, "([");
     g_autofree char *unit = table_key(header + length);
-    return g_strndup(header, g_strv_contains(units, unit) ? length : strlen(header));
+    return g_strndup(header, unit_is_known(unit) || !strcmp(unit, "yyyymmdd") ? length : strlen(header));
 }
 
 static bool headers_are_alike(const char *a, const char *b) {

@@ -39,7 +39,7 @@ TEST(rows_know_the_lines_they_start_on) {
 }
 
 TEST(an_exact_header_wins_over_a_like_one) {
-    g_autoptr(table) t = parse("C++,C,Size (MB),MMLU (5-shot)\n1,2,3,4\n");
+    g_autoptr(table) t = parse("C++,C,Size (MB),MMLU (5-shot),MMLU+,MMLU ±\n1,2,3,4,5,6\n");
     assert_int_equal(table_find(t, "c"), 1);
     assert_int_equal(table_find(t, "size"), 2);
     assert_int_equal(table_find(t, "MMLU"), TABLE_NO_COLUMN);
@@ -63,6 +63,31 @@ TEST(units_come_from_the_cell_or_else_the_header) {
     assert_near(last_number("a,size_mb\nx,808", NUMBER_GIGABYTES), 0.808, 0, 0);
     assert_near(last_number("a,size_mb\nx,1.5TB", NUMBER_GIGABYTES), 1500, 0, 0);
     assert_near(last_number("a,params\nx,135M", NUMBER_BILLIONS), 0.135, 0, 0);
+    assert_near(last_number("a,size\nx,3.80G", NUMBER_GIGABYTES), 4.08, 0.001, 0);
+    const char *const in_megabytes[] = {"sizeMB",     "size in megabytes", "FileSizeMB",    "sizeInMB",
+                                        "MB on disk", "Size (MB, Q4_K_M)", "size [MBytes]", "Size/MB (4-bit)"};
+    for (size_t i = 0; i < G_N_ELEMENTS(in_megabytes); i++) {
+        g_autofree char *text = g_strdup_printf("a;%s\nx;808", in_megabytes[i]);
+        assert_near(last_number(text, NUMBER_GIGABYTES), 0.808, 0, 0);
+    }
+    assert_near(last_number("a,size Q4_K_M\nx,8", NUMBER_GIGABYTES), 8, 0, 0);
+    assert_near(last_number("a,params in millions\nx,135", NUMBER_BILLIONS), 0.135, 0, 0);
+}
+
+TEST(money_is_a_number_in_one_currency) {
+    assert_near(last_number("a;b\nx;$1,200.50", NUMBER_PLAIN), 1200.5, 0, 0);
+    assert_near(last_number("a;b\nx;-1,21 €", NUMBER_PLAIN), -1.21, 0, 0);
+    assert_true(isnan(last_number("a;b\nx;$1\nx;€2", NUMBER_PLAIN)));
+    assert_true(isnan(last_number("a;b\nx;1$2", NUMBER_PLAIN)));
+}
+
+TEST(a_quotation_mark_within_a_cell_is_text) {
+    g_autoptr(table) t = parse("a,b,c\n14\" laptop,say \"hi\",\"x,\"\"y\"\nlast,2,3\n");
+    assert_string_equal(table_text(t, 0, 0), "14\" laptop");
+    assert_string_equal(table_text(t, 0, 1), "say \"hi\"");
+    assert_string_equal(table_text(t, 0, 2), "x,\"y");
+    const char unclosed[] = "a,b\n\"open,1\nnext,\"2\"\n";
+    assert_null(table_parse("t", unclosed, strlen(unclosed), &(errbuf){0}));
 }
 
 TEST(every_decimal_reads_as_strtod_reads_it) {
@@ -145,6 +170,8 @@ int main(void) {
         cmocka_unit_test(an_exact_header_wins_over_a_like_one),
         cmocka_unit_test(the_table_settles_what_a_separator_means),
         cmocka_unit_test(units_come_from_the_cell_or_else_the_header),
+        cmocka_unit_test(money_is_a_number_in_one_currency),
+        cmocka_unit_test(a_quotation_mark_within_a_cell_is_text),
         cmocka_unit_test(every_decimal_reads_as_strtod_reads_it),
         cmocka_unit_test(dates_in_their_many_spellings),
         cmocka_unit_test(each_format_aligns_or_escapes_as_it_must),
