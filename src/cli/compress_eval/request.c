@@ -5,6 +5,7 @@
 
 #include "backend/baseline.h"
 #include "backend/server.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/compress_eval/names.h"
@@ -168,36 +169,17 @@ static bool read_shard(shard *own, const options *o, errbuf *err) {
     return o->results || error_usage(err, "--shard needs --results, the folder in which the shards meet");
 }
 
-/* Follows links as far as the path exists. */
-static char *resolve(const char *path) {
-    g_autofree char *existing = g_canonicalize_filename(path, NULL);
-    g_autoptr(GString) rest = g_string_new("/");
-    char *real;
-    for (char *slash; !(real = realpath(*existing ? existing : "/", NULL)) && (slash = strrchr(existing, '/'));) {
-        g_string_prepend(rest, slash);
-        *slash = '\0';
-    }
-    char *resolved = g_build_filename(real ? real : "/", rest->str, NULL);
-    free(real);
-    return resolved;
-}
-
 /* Output in a dataset would destroy it, or be scored as part of it. */
 static bool check_output(const run_request *q, const char *option, const char *path, errbuf *err) {
     if (!path)
         return true;
     if (!*path)
         return error_usage(err, "%s: the path is empty", option);
-    g_autofree char *output = resolve(path);
-    for (size_t i = 0; !g_str_equal(path, "-") && i < q->datasets->len; i++) {
-        const char *source = g_array_index(q->datasets, named_source, i).source;
-        g_autofree char *input = resolve(source);
-        const char *inside = g_str_has_prefix(output, input) ? output + strlen(input) - 1 : NULL;
-        bool is_left_out = inside && inside[1] && (q->corpus.include || strstr(inside, "/."));
-        if (inside && !is_left_out)
-            return error_usage(err, "%s %s would write into the dataset %s", option, path, source);
-    }
-    return true;
+    for (size_t i = 0; i < q->models->len; i++)
+        output_protect(g_array_index(q->models, named_source, i).source, false);
+    for (size_t i = 0; i < q->datasets->len; i++)
+        output_protect(g_array_index(q->datasets, named_source, i).source, !q->corpus.include);
+    return output_check(path, err) || error_at(err, "%s", option);
 }
 
 bool request_from_options(run_request *request, const options *o, errbuf *err) {
