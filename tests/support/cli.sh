@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs each test_* function of the given file under `set -e`, in an empty folder of its own, and prints TAP.
+# Runs each test_* function of the given file under `set -e` and pipefail, in an empty folder of its own, and prints TAP.
 # The three programs and the tools of tests/tools are on PATH. ROOT is the checkout; SHARED holds the large test data.
 set -u
 PATH=$BIN:$BUILD/tests/tools:$PATH
@@ -59,7 +59,7 @@ number=0
 for test in $(compgen -A function test_ | grep -- "${ONLY:-}"); do
     folder=$(mktemp -d)
     (
-        set -eE
+        set -eE -o pipefail
         trap 'echo "line $LINENO failed: $BASH_COMMAND"' ERR
         cd "$folder"
         "$test"
@@ -67,7 +67,7 @@ for test in $(compgen -A function test_ | grep -- "${ONLY:-}"); do
     case $? in
     0) echo "ok $((++number)) - $test" ;;
     "$SKIP_STATUS") echo "ok $((++number)) - $test # SKIP $(tail -n 1 "$folder.log")" ;;
-    *) echo "not ok $((++number)) - $test" && sed 's/^/# /' "$folder.log" ;;
+    *) echo "not ok $((++number)) - $test" && cut -c 1-400 "$folder.log" | sed 's/^/# /' ;;
     esac
     chmod -R u+w "$folder"
     rm -rf "$folder" "$folder.log"
