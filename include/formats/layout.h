@@ -7,11 +7,14 @@
 #define LAYOUT_CONFIG "config.json"
 #define LAYOUT_WEIGHTS "model.safetensors"
 #define LAYOUT_INDEX "model.safetensors.index.json"
+/* The files that may hold a folder's vocabulary, the best first. */
+#define LAYOUT_VOCABULARIES "tokenizer.json", "tiktoken.model", "rwkv_vocab_v20230424.txt", "tokenizer.model"
 
 enum { LAYOUT_MAX_FILES = 10 * 1000 };
 
 /* Whether name, joined to a folder, stays inside it: it is relative, with no "..", backslash or control character. */
 bool layout_is_inner_name(const char *name);
+bool layout_has_file(const char *folder, const char *name);
 
 /* Each list of names below is released with g_ptr_array_unref(). */
 

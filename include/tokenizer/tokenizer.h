@@ -8,7 +8,8 @@
 
 typedef struct tokenizer tokenizer;
 
-/* path is a Hugging Face folder, a tokenizer.json or a GGUF file. Release with tokenizer_close(). */
+/* path is a Hugging Face folder, a tokenizer.json, a tiktoken or RWKV vocabulary, or a GGUF file. Release with
+ * tokenizer_close(). */
 tokenizer *tokenizer_open(const char *path, errbuf *err);
 void tokenizer_close(tokenizer *t); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tokenizer, tokenizer_close)
@@ -30,10 +31,17 @@ MUST_USE bool tokenizer_encode(const tokenizer *t, const char *text, size_t size
                                GArray *ids, tokenizer_losses *losses, errbuf *err);
 
 /* Each is -1 when there is none. */
-int32_t tokenizer_bos(const tokenizer *t); /* The tokenizer's own, else the model config's. */
+int32_t
+tokenizer_bos(const tokenizer *t); /* The tokenizer's own, else the one that it puts first, else the model config's. */
 int32_t tokenizer_eos(const tokenizer *t); /* Likewise. */
 int32_t tokenizer_own_bos(const tokenizer *t);
 int32_t tokenizer_find(const tokenizer *t, const char *spelling);
+
+/* The int32_t ids that the model expects before a text: GLM's [gMASK]<sop>, else BOS alone, else none. */
+const GArray *tokenizer_prefix(const tokenizer *t);
+/* The first id of an ordinary token of `other` that `own` spells differently or lacks; -1 if there is none. Two forms
+ * of one tokenizer, such as a GGUF and its original, have none, although their digests differ. */
+int32_t tokenizer_first_difference(const tokenizer *own, const tokenizer *other);
 
 const char *tokenizer_spelling(const tokenizer *t, int32_t id); /* NULL if there is no such id. */
 bool tokenizer_has_chat_template(const tokenizer *t);

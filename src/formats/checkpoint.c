@@ -81,11 +81,6 @@ static bool add_safetensors(checkpoint *c, const char *path, errbuf *err) {
     return file;
 }
 
-static bool has_file(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 static GPtrArray *read_index(const char *folder, errbuf *err) {
     g_autofree char *path = g_build_filename(folder, LAYOUT_INDEX, NULL);
     g_autoptr(json_t) index = json_read_object(path, err);
@@ -99,7 +94,7 @@ static GPtrArray *read_index(const char *folder, errbuf *err) {
 static bool are_shards_current(const char *folder) {
     g_autoptr(GPtrArray) shards = read_index(folder, &(errbuf){0});
     for (size_t i = 0; shards && i < shards->len; i++)
-        if (!has_file(folder, shards->pdata[i]))
+        if (!layout_has_file(folder, shards->pdata[i]))
             return false;
     if (shards && !g_ptr_array_find_with_equal_func(shards, LAYOUT_WEIGHTS, g_str_equal, NULL))
         log_message(LOG_WARNING,
@@ -112,7 +107,7 @@ static bool are_shards_current(const char *folder) {
 static GPtrArray *weight_files(const char *folder, const json_t *config, errbuf *err) {
     const char *name = json_text_at(config, "transformers_weights", NULL);
     if (!name)
-        name = !has_file(folder, LAYOUT_WEIGHTS) || are_shards_current(folder) ? LAYOUT_INDEX : LAYOUT_WEIGHTS;
+        name = !layout_has_file(folder, LAYOUT_WEIGHTS) || are_shards_current(folder) ? LAYOUT_INDEX : LAYOUT_WEIGHTS;
     if (g_str_equal(name, LAYOUT_INDEX))
         return read_index(folder, err);
     if (g_str_equal(name, LAYOUT_WEIGHTS))
@@ -125,7 +120,8 @@ static GPtrArray *weight_files(const char *folder, const json_t *config, errbuf 
 }
 
 static bool open_folder(checkpoint *c, const char *folder, errbuf *err) {
-    if (!has_file(folder, LAYOUT_CONFIG) || !(has_file(folder, LAYOUT_WEIGHTS) || has_file(folder, LAYOUT_INDEX))) {
+    if (!layout_has_file(folder, LAYOUT_CONFIG) ||
+        !(layout_has_file(folder, LAYOUT_WEIGHTS) || layout_has_file(folder, LAYOUT_INDEX))) {
         g_autoptr(GPtrArray) names = layout_list_folder(folder, 1);
         return layout_explain(folder, names, err);
     }

@@ -11,6 +11,11 @@ bool layout_is_inner_name(const char *name) {
     return !strstr(fenced, "//") && !strstr(fenced, "/./") && !strstr(fenced, "/../");
 }
 
+bool layout_has_file(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static void list_into(GPtrArray *names, const char *folder, const char *prefix, int depth) {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     for (const char *entry; dir && (entry = g_dir_read_name(dir));) {

@@ -2,13 +2,16 @@
 
 #include <unicode/uchar.h>
 
+#include "tokenizer/trie.h"
+
 typedef struct {
     byte_span spelling;
     added_token token;
 } entry;
 
 struct added_set {
-    GArray *entries; /* In byte order, so that the entries with a common prefix are a range. */
+    GArray *entries; /* In byte order, so that the digest does not depend on the order of adding. */
+    trie *index;
     GStringChunk *spellings;
     bool is_first_byte[256];
 };
@@ -17,6 +20,7 @@ added_set *added_set_new(void) {
     added_set *set = g_new0(added_set, 1);
     set->entries = g_array_new(FALSE, FALSE, sizeof(entry));
     set->spellings = g_string_chunk_new(4096);
+    set->index = trie_new();
     return set;
 }
 
@@ -25,6 +29,7 @@ void added_set_free(added_set *set) {
         return;
     g_array_unref(set->entries);
     g_string_chunk_free(set->spellings);
+    trie_free(set->index);
     g_free(set);
 }
 
@@ -42,8 +47,10 @@ static int compare_entries(const void *a, const void *b) {
     return order ? order : (x.size > y.size) - (x.size < y.size);
 }
 
-void added_set_sort(added_set *set) {
+void added_set_index(added_set *set) {
     g_array_sort(set->entries, compare_entries);
+    for (guint i = 0; i < set->entries->len; i++)
+        trie_add(set->index, g_array_index(set->entries, entry, i).spelling, i);
 }
 
 digest added_set_digest(const added_set *set) {
@@ -54,30 +61,6 @@ digest added_set_digest(const added_set *set) {
         d = digest_join(d, digest_of(settings, sizeof settings));
     }
     return d;
-}
-
-/* The first of these entries whose byte at depth is at least byte. All are longer than depth. */
-static const entry *first_at_least(const entry *low, const entry *high, size_t depth, int byte) {
-    while (low < high) {
-        const entry *middle = low + (high - low) / 2;
-        if ((uint8_t)middle->spelling.bytes[depth] < byte)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static const entry *longest_prefix(const added_set *set, byte_span text) {
-    const entry *low = (const entry *)set->entries->data, *high = low + set->entries->len, *longest = NULL;
-    for (size_t depth = 0; depth < text.size && low < high; depth++) {
-        uint8_t byte = text.bytes[depth];
-        low = first_at_least(low, high, depth, byte);
-        high = first_at_least(low, high, depth, byte + 1);
-        while (low < high && low->spelling.size == depth + 1)
-            longest = low++;
-    }
-    return longest;
 }
 
 /* As \w in Unicode's regular expressions. */
@@ -106,9 +89,10 @@ bool added_set_search(const added_set *set, byte_span text, size_t from, bool pa
     for (size_t at = from; at < text.size; at++) {
         if (!set->is_first_byte[(uint8_t)text.bytes[at]])
             continue;
-        const entry *found = longest_prefix(set, span_between(text, at, text.size));
-        if (!found)
+        trie_walk longest = trie_longest(set->index, span_between(text, at, text.size));
+        if (!longest.size)
             continue;
+        const entry *found = &g_array_index(set->entries, entry, longest.value);
         size_t end = at + found->spelling.size;
         if ((parse_special || !found->token.is_special) &&
             !(found->token.is_whole_word && touches_a_word(text, at, end))) {

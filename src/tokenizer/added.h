@@ -16,7 +16,7 @@ typedef struct added_set added_set;
 added_set *added_set_new(void);
 void added_set_free(added_set *set); /* Accepts NULL. */
 void added_set_add(added_set *set, byte_span spelling, added_token token);
-void added_set_sort(added_set *set); /* After the last token, before the first search. */
+void added_set_index(added_set *set); /* After the last token, before the first search. */
 digest added_set_digest(const added_set *set);
 
 typedef struct {

@@ -1,7 +1,5 @@
 #include "tokenizer/bpe.h"
 
-#include <stdio.h>
-
 enum { MERGED_AWAY = -1 };
 
 /* A token of the run. They form a list, which ends with one more symbol that only marks the run's end. */
@@ -21,18 +19,17 @@ typedef struct {
 /* A word is merged one run at a time, cut wherever no token could cross. That keeps the work small for the
  * tokenizers whose one word is the whole document. */
 struct bpe_encoder {
-    const bpe_model *model;
-    GArray *ids;
-    size_t *uncoded_bytes;
+    const word_model *model;
+    word_sink out;
     GString *text; /* The spellings of the run's symbols. */
     symbol *symbols;
     candidate *heap;
     size_t n_symbols, n_candidates, capacity;
 };
 
-bpe_encoder *bpe_encoder_new(const bpe_model *model, GArray *ids, size_t *uncoded_bytes) {
+bpe_encoder *bpe_encoder_new(const word_model *model, word_sink out) {
     bpe_encoder *e = g_new(bpe_encoder, 1);
-    *e = (bpe_encoder){.model = model, .ids = ids, .uncoded_bytes = uncoded_bytes, .text = g_string_new(NULL)};
+    *e = (bpe_encoder){.model = model, .out = out, .text = g_string_new(NULL)};
     return e;
 }
 
@@ -102,7 +99,7 @@ static void finish_run(bpe_encoder *e) {
     while (e->n_candidates)
         apply(e, pop_candidate(e));
     for (uint32_t i = 0; i < e->n_symbols; i = e->symbols[i].next)
-        g_array_append_val(e->ids, e->symbols[i].id);
+        g_array_append_val(e->out.ids, e->symbols[i].id);
     e->n_symbols = 0;
     g_string_truncate(e->text, 0);
 }
@@ -125,29 +122,25 @@ static void add_symbol(bpe_encoder *e, int32_t id, byte_span spelling) {
 /* Adds a token for each byte of the character, or nothing if one of them is missing. */
 static bool add_byte_symbols(bpe_encoder *e, byte_span character) {
     int32_t ids[4] = {0};
-    for (size_t i = 0; i < character.size; i++) {
-        char spelling[sizeof "<0x00>"];
-        snprintf(spelling, sizeof spelling, "<0x%02X>", (uint8_t)character.bytes[i]);
-        if ((ids[i] = vocabulary_find(e->model->vocabulary, span_of(spelling))) < 0)
+    for (size_t i = 0; i < character.size; i++)
+        if ((ids[i] = word_model_byte_token(e->model, character.bytes[i])) < 0)
             return false;
-    }
     for (size_t i = 0; i < character.size; i++)
         add_symbol(e, ids[i], vocabulary_spelling(e->model->vocabulary, ids[i]));
     return true;
 }
 
 static void lose_character(bpe_encoder *e, byte_span character, bool follows_lost_one) {
-    const bpe_model *m = e->model;
-    bool is_space = m->marks_spaces && character.size == 3 && memcmp(character.bytes, WORD_MARKER, 3) == 0;
-    *e->uncoded_bytes += m->is_byte_level || is_space ? 1 : character.size;
+    const word_model *m = e->model;
+    *e->out.uncoded_bytes += word_model_text_bytes(m, character);
     if (m->unknown >= 0 && !(m->fuses_unknowns && follows_lost_one)) {
         finish_run(e);
-        g_array_append_val(e->ids, m->unknown);
+        g_array_append_val(e->out.ids, m->unknown);
     }
 }
 
 static void merge_word(bpe_encoder *e, byte_span word) {
-    const bpe_model *m = e->model;
+    const word_model *m = e->model;
     bool was_lost = false;
     for (size_t at = 0; at < word.size;) {
         byte_span character = {word.bytes + at, g_utf8_skip[(uint8_t)word.bytes[at]]};
@@ -168,12 +161,12 @@ void bpe_encode(bpe_encoder *e, byte_span word) {
     vocabulary *v = e->model->vocabulary;
     int32_t whole = word.size <= VOCABULARY_MAX_TOKEN_BYTES ? vocabulary_find(v, word) : -1;
     if (whole >= 0 && (e->model->takes_whole_words || vocabulary_is_reached(v, whole))) {
-        g_array_append_val(e->ids, whole);
+        g_array_append_val(e->out.ids, whole);
         return;
     }
-    size_t n_ids = e->ids->len, uncoded_bytes = *e->uncoded_bytes;
+    size_t n_ids = e->out.ids->len, uncoded_bytes = *e->out.uncoded_bytes;
     merge_word(e, word);
-    if (e->ids->len == n_ids + 1 && g_array_index(e->ids, int32_t, n_ids) == whole &&
-        *e->uncoded_bytes == uncoded_bytes)
+    if (e->out.ids->len == n_ids + 1 && g_array_index(e->out.ids, int32_t, n_ids) == whole &&
+        *e->out.uncoded_bytes == uncoded_bytes)
         vocabulary_note_reached(v, whole);
 }

@@ -24,6 +24,8 @@
     "[\\p{LC}&&[^\\x{560}-\\x{588}\\x{10C7}-\\x{10FF}\\x{1C80}-\\x{1C88}\\x{2D00}-\\x{2D2D}\\x{A790}-\\x{AB6F}"        \
     "\\x{10570}-\\x{105BC}\\x{16E40}-\\x{1DFFF}]]"
 
+const char gguf_splits_tekken[] = O200K("", DIGIT);
+
 /* Stands in a list of patterns where the bytes become characters, if that is not at the end. */
 static const char bytes_here[] = "";
 
@@ -39,9 +41,9 @@ static const splitting splittings[] = {
     {" mpt olmo ", .patterns = {GPT2_PATTERN}, .is_nfc = true},
     {" smollm starcoder refact codeshell exaone minerva-7b mellum2 ", .patterns = {DIGIT, GPT2_PATTERN}},
     {" command-r ", .patterns = {DIGIT, GPT2_PATTERN}, .is_nfc = true},
-    {" llama-bpe llama3 llama-v3 falcon3 falcon-h1 pixtral midm-2.0 lfm2 smaug-bpe ",
+    {" llama-bpe llama3 llama-v3 falcon3 falcon-h1 midm-2.0 lfm2 smaug-bpe glm4 chatglm-bpe ",
      .patterns = {CL100K(THREE_DIGITS)}, .takes_whole_words = true},
-    {" dbrx glm4 chatglm-bpe ", .patterns = {CL100K(THREE_DIGITS)}},
+    {" dbrx ", .patterns = {CL100K(THREE_DIGITS)}},
     {" qwen2 deepseek-r1-qwen ", .patterns = {CL100K(DIGIT)}, .is_nfc = true},
     {" stablelm2 hunyuan solar-open grok-2 kormo megrez ", .patterns = {CL100K(DIGIT)}},
     {" qwen35 ",
@@ -49,7 +51,8 @@ static const splitting splittings[] = {
      .is_nfc = true},
     {" minicpm5 ", .patterns = {THREE_DIGITS, CL100K(DIGIT "+")}, .takes_whole_words = true},
     {" laguna ", .patterns = {"\\n+", CL100K(DIGIT)}},
-    {" tekken ", .patterns = {O200K("", DIGIT)}, .takes_whole_words = true},
+    /* The converter calls Tekken's vocabulary "pixtral" when it adds no BOS, whatever its pattern. */
+    {" tekken pixtral ", .patterns = {gguf_splits_tekken}, .takes_whole_words = true},
     {" gpt-4o llama4 ", .patterns = {O200K(SUFFIXES "?", THREE_DIGITS)}, .takes_whole_words = true},
     {" minimax-m2 kanana2 talkie ", .patterns = {O200K(SUFFIXES "?", THREE_DIGITS)}},
     {" tiny_aya cohere2moe ", .patterns = {"\\d{1,3}(?=(?:\\d{3})*\\b)", O200K(SUFFIXES "?", THREE_DIGITS)}},

@@ -3,6 +3,8 @@
 
 #include "tokenizer/pipeline.h"
 
+extern const char gguf_splits_tekken[]; /* Mistral's pattern. */
+
 /* Adds every step of a byte-pair vocabulary. An unknown name is refused: a guess would give a plausible, wrong score.
  */
 MUST_USE bool gguf_splits_add(tokenizer *t, const char *name, errbuf *err);

@@ -2,11 +2,12 @@
 
 #include "base/log.h"
 #include "tokenizer/gguf_splits.h"
+#include "tokenizer/token_lists.h"
 
 #define KEY(name) "tokenizer.ggml." name
 
 /* The values of token_type, which are SentencePiece's. */
-enum { TYPE_NORMAL = 1, TYPE_UNKNOWN, TYPE_CONTROL, TYPE_USER_DEFINED };
+enum { TYPE_NORMAL = 1, TYPE_UNKNOWN, TYPE_CONTROL, TYPE_USER_DEFINED, TYPE_UNUSED };
 
 static bool is_on(const gguf *g, const char *key, bool fallback) {
     const json_t *value = json_object_get(gguf_metadata(g), key);
@@ -30,7 +31,12 @@ static bool read_tokens(vocabulary *v, const gguf *g, size_t *n_tokens, errbuf *
     return true;
 }
 
-static bool read_merges(vocabulary *v, const gguf *g, errbuf *err) {
+static bool read_merges(vocabulary *v, const gguf *g, const char *split_name, errbuf *err) {
+    /* Kimi's original is a tiktoken file, and the first GGUFs of it have no merges. */
+    if (g_str_equal(split_name, "kimi-k2")) {
+        token_list_merge_by_id(v);
+        return true;
+    }
     size_t n_merges;
     g_autofree gguf_string *merges = gguf_strings(g, KEY("merges"), &n_merges);
     if (!merges)
@@ -63,6 +69,44 @@ static double *read_per_token(const gguf *g, const char *key, size_t n_tokens, d
             values[id] = fallback;
     }
     return g_steal_pointer(&values);
+}
+
+/* Its tokens are escaped as Python prints bytes. The converter pads the list with [PAD65530] and the like. */
+static bool read_world(tokenizer *t, const gguf *g, errbuf *err) {
+    size_t n_tokens;
+    g_autofree gguf_string *tokens = gguf_strings(g, KEY("tokens"), &n_tokens);
+    if (!tokens)
+        return error_set(err, KEY("tokens") " is missing");
+    g_autofree double *types = read_per_token(g, KEY("token_type"), n_tokens, TYPE_NORMAL, err);
+    for (size_t id = 1; types && id < n_tokens; id++)
+        if (types[id] != TYPE_UNUSED &&
+            !token_list_set_world(t->model.vocabulary, id, (byte_span){tokens[id].bytes, tokens[id].size_bytes}, true,
+                                  err))
+            return false;
+    vocabulary_index(t->model.vocabulary);
+    return types && token_list_finish_world(t, err);
+}
+
+static bool add_character_map(tokenizer *t, const gguf *g, errbuf *err) {
+    size_t size;
+    g_autofree double *numbers = gguf_numbers(g, KEY("precompiled_charsmap"), &size);
+    g_autofree guchar *bytes = g_malloc(size);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = numbers[i] >= INT8_MIN && numbers[i] <= UINT8_MAX ? (guchar)(int)numbers[i] : 0;
+    g_autofree char *map = g_base64_encode(bytes, size);
+    return !size || pipeline_add_step(t, (step_rule){.kind = STEP_CHARACTER_MAP, .content = map}, err);
+}
+
+static bool read_unigram(tokenizer *t, const gguf *g, size_t n_tokens, errbuf *err) {
+    step_rule trim = {.kind = STEP_REPLACE, .pattern = "\\A +|(?<! ) ++\\z|(?<= ) +"};
+    g_autofree double *scores = read_per_token(g, KEY("scores"), n_tokens, 0, err);
+    if (!scores)
+        return false;
+    t->model.method = WORDS_BY_SCORES;
+    g_array_append_vals(t->model.scores, scores, n_tokens);
+    return add_character_map(t, g, err) &&
+           (!is_on(g, KEY("remove_extra_whitespaces"), false) || pipeline_add_step(t, trim, err)) &&
+           gguf_splits_add_marked(t, is_on(g, KEY("add_space_prefix"), false), err);
 }
 
 static bool can_be_merged(double type) {
@@ -127,24 +171,24 @@ static bool adds_bos_by_default(const char *kind, const char *split_name) {
 
 static void read_roles(tokenizer *t, const gguf *g, const char *kind, const char *split_name) {
     bool is_sentencepiece = g_str_equal(kind, "llama"), is_gemma4 = g_str_equal(kind, "gemma4");
+    bool is_unigram = g_str_equal(kind, "t5");
     t->bos = id_at(t, g, KEY("bos_token_id"), is_sentencepiece ? 1 : -1);
-    t->eos = id_at(t, g, KEY("eos_token_id"), is_sentencepiece ? 2 : -1);
-    if (is_sentencepiece || is_gemma4)
-        t->model.unknown = id_at(t, g, KEY("unknown_token_id"), is_sentencepiece ? 0 : -1);
+    t->eos = id_at(t, g, KEY("eos_token_id"), is_sentencepiece ? 2 : is_unigram ? 1 : -1);
+    if (is_sentencepiece || is_gemma4 || is_unigram)
+        t->model.unknown = id_at(t, g, KEY("unknown_token_id"), is_sentencepiece ? 0 : is_unigram ? 2 : -1);
     if (t->bos >= 0 && (is_gemma4 || is_on(g, KEY("add_bos_token"), adds_bos_by_default(kind, split_name))))
         g_array_append_val(t->opening_ids, t->bos);
-    if (t->eos >= 0 && is_on(g, KEY("add_eos_token"), false))
+    if (t->eos >= 0 && is_on(g, KEY("add_eos_token"), is_unigram))
         g_array_append_val(t->closing_ids, t->eos);
-    t->has_chat_template = *json_text_at(gguf_metadata(g), "tokenizer.chat_template", "");
 }
 
 static bool check_kind(const char *kind, errbuf *err) {
     if (!*kind || g_str_equal(kind, "none") || g_str_equal(kind, "no_vocab"))
         return error_set(err, "the file holds no vocabulary; name the original model with --tokenizer");
     if (g_str_equal(kind, "bert"))
-        return error_set(err, "its vocabulary is WordPiece, which encoders such as BERT use; only BPE is supported");
-    return g_strv_contains((const char *[]){"llama", "gpt2", "gemma4", NULL}, kind) ||
-           error_set(err, KEY("model") " \"%s\" is not supported; only BPE is", kind);
+        return error_set(err, "its vocabulary is WordPiece, which encoders such as BERT use");
+    return g_strv_contains((const char *[]){"llama", "gpt2", "gemma4", "t5", NULL}, kind) ||
+           error_set(err, KEY("model") " \"%s\" is not supported", kind);
 }
 
 /* Ollama and old converters leave the name out, but some families have only ever had one tokenizer. */
@@ -172,6 +216,9 @@ bool gguf_vocabulary_read(tokenizer *t, const gguf *g, errbuf *err) {
     const char *kind = json_text_at(gguf_metadata(g), KEY("model"), "");
     vocabulary *v = t->model.vocabulary;
     size_t n_tokens;
+    t->has_chat_template = *json_text_at(gguf_metadata(g), "tokenizer.chat_template", "");
+    if (g_str_equal(kind, "rwkv"))
+        return read_world(t, g, err);
     if (!check_kind(kind, err) || !read_tokens(v, g, &n_tokens, err))
         return false;
     g_autofree double *types = read_per_token(g, KEY("token_type"), n_tokens, TYPE_NORMAL, err);
@@ -183,8 +230,12 @@ bool gguf_vocabulary_read(tokenizer *t, const gguf *g, errbuf *err) {
     bool has_space_prefix = is_on(g, KEY("add_space_prefix"), !g_str_has_prefix(architecture, "gemma"));
     const char *split_name = g_str_equal(kind, "gpt2") ? split_name_of(t, g, architecture) : kind;
     read_roles(t, g, kind, split_name);
-    bool is_read = g_str_equal(kind, "llama")
-                       ? gguf_splits_add_marked(t, has_space_prefix, err) && read_scores(v, g, types, n_tokens, err)
-                       : gguf_splits_add(t, split_name, err) && read_merges(v, g, err);
+    bool is_read;
+    if (g_str_equal(kind, "t5"))
+        is_read = read_unigram(t, g, n_tokens, err);
+    else if (g_str_equal(kind, "llama"))
+        is_read = gguf_splits_add_marked(t, has_space_prefix, err) && read_scores(v, g, types, n_tokens, err);
+    else
+        is_read = gguf_splits_add(t, split_name, err) && read_merges(v, g, split_name, err);
     return is_read && add_marked_tokens(t, types, n_tokens, err);
 }

@@ -1,5 +1,6 @@
 #include "tokenizer/hugging_face.h"
 
+#include "base/log.h"
 #include "tokenizer/json_steps.h"
 #include "tokenizer/json_stream.h"
 
@@ -7,19 +8,30 @@ static bool is_set(const json_t *object, const char *key) {
     return json_is_true(json_object_get(object, key));
 }
 
-/* Returns -1 for anything but an id. */
-static int32_t id_in(const json_t *value) {
+int32_t hugging_face_id(const json_t *value) {
     size_t id;
     return json_to_size(value, &id) && id < VOCABULARY_MAX_TOKENS ? (int32_t)id : -1;
 }
 
-static bool read_model(bpe_model *m, const json_t *spec, errbuf *err) {
+static bool read_unigram(word_model *m, const json_t *spec, errbuf *err) {
+    if (!m->scores->len || m->scores->len != vocabulary_size(m->vocabulary))
+        return error_set(err, "a Unigram model needs the list \"vocab\", of tokens with their scores");
+    m->method = WORDS_BY_SCORES;
+    m->unknown = hugging_face_id(json_object_get(spec, "unk_id"));
+    m->falls_back = is_set(spec, "byte_fallback");
+    return m->unknown < (int32_t)m->scores->len || error_set(err, "the model's \"unk_id\" is not in its vocabulary");
+}
+
+static bool read_model(word_model *m, const json_t *spec, errbuf *err) {
     if (!json_is_object(spec))
         return error_set(err, "not a tokenizer: it has no \"model\"");
     /* The oldest files leave the type out. */
-    const char *type = json_text_at(spec, "type", json_object_get(spec, "merges") ? "BPE" : "unnamed");
+    const char *implied = m->scores->len ? "Unigram" : json_object_get(spec, "merges") ? "BPE" : "unnamed";
+    const char *type = json_text_at(spec, "type", implied);
+    if (g_str_equal(type, "Unigram"))
+        return read_unigram(m, spec, err);
     if (!g_str_equal(type, "BPE"))
-        return error_set(err, "the tokenizer's model is %s%s; only BPE is supported", type,
+        return error_set(err, "the tokenizer's model is %s%s; only BPE and Unigram are supported", type,
                          g_str_equal(type, "WordPiece") ? ", which encoders such as BERT use" : "");
     if (!json_is_object(json_object_get(spec, "vocab")) || !json_is_array(json_object_get(spec, "merges")))
         return error_set(err, "the model needs the object \"vocab\" and the list \"merges\"");
@@ -36,13 +48,25 @@ static bool read_model(bpe_model *m, const json_t *spec, errbuf *err) {
     return true;
 }
 
-static bool add_token(tokenizer *t, const json_t *spec, int32_t stated_id, errbuf *err) {
+/* The tokenizers library numbers a new token after the last, whatever id it states. A stated id that fills a hole in
+ * the vocabulary is kept, since the library would give such a token an id that is in use. */
+static int32_t choose_id(const tokenizer *t, const char *spelling, int32_t stated_id) {
+    int32_t id = tokenizer_find(t, spelling), next = vocabulary_size(t->model.vocabulary);
+    if (id < 0)
+        id = !tokenizer_spelling(t, stated_id) && (stated_id < next || t->keeps_stated_ids) ? stated_id : next;
+    if (id != stated_id)
+        log_message(LOG_DETAIL, "the added token \"%s\" has id %d, not the %d that it states", spelling, id, stated_id);
+    return id;
+}
+
+bool hugging_face_add_token(tokenizer *t, const json_t *spec, int32_t stated_id, errbuf *err) {
     const json_t *content = json_object_get(spec, "content");
     if (!json_is_string(content) || stated_id < 0)
         return error_set(err, "an added token needs \"content\" and an id below %d", VOCABULARY_MAX_TOKENS);
     byte_span spelling = {json_string_value(content), json_string_length(content)};
-    int32_t known_id = vocabulary_find(t->model.vocabulary, spelling);
-    added_token token = {.id = known_id >= 0 ? known_id : stated_id,
+    if (!spelling.size)
+        return true;
+    added_token token = {.id = choose_id(t, spelling.bytes, stated_id),
                          .is_special = is_set(spec, "special"),
                          .is_normalized = is_set(spec, "normalized"),
                          .is_whole_word = is_set(spec, "single_word"),
@@ -53,7 +77,7 @@ static bool add_token(tokenizer *t, const json_t *spec, int32_t stated_id, errbu
 
 static bool add_ids(GArray *ids, const json_t *list, errbuf *err) {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        int32_t id = id_in(json_array_get(list, i));
+        int32_t id = hugging_face_id(json_array_get(list, i));
         if (id < 0 || ids->len >= TOKENIZER_MAX_STEPS)
             return error_set(err, "a template needs ids, at most %d on each side of the text", TOKENIZER_MAX_STEPS);
         g_array_append_val(ids, id);
@@ -92,89 +116,14 @@ static bool read_post_processor(tokenizer *t, const json_t *spec, errbuf *err) {
 }
 
 bool hugging_face_read_tokenizer(tokenizer *t, byte_span file, errbuf *err) {
-    g_autoptr(json_t) spec = json_stream_read(file, t->model.vocabulary, err);
+    g_autoptr(json_t) spec = json_stream_read(file, t->model.vocabulary, t->model.scores, err);
     if (!spec || !read_model(&t->model, json_object_get(spec, "model"), err) || !json_steps_add(t, spec, err))
         return false;
     const json_t *tokens = json_object_get(spec, "added_tokens");
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
-        if (!add_token(t, token, id_in(json_object_get(token, "id")), err))
+        if (!hugging_face_add_token(t, token, hugging_face_id(json_object_get(token, "id")), err))
             return false;
     }
     return read_post_processor(t, json_object_get(spec, "post_processor"), err) || error_at(err, "post_processor");
-}
-
-static bool has_file(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-/* A file that is absent reads as an empty object. */
-static json_t *read_optional(const char *folder, const char *name, errbuf *err) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return has_file(folder, name) ? json_read_object(path, err) : json_object();
-}
-
-/* transformers adds these too, and some repositories list tokens here that tokenizer.json lacks. */
-static bool add_configured_tokens(tokenizer *t, json_t *settings, errbuf *err) {
-    const char *key;
-    json_t *token;
-    json_object_foreach (json_object_get(settings, "added_tokens_decoder"), key, token) {
-        gint64 id = -1;
-        g_ascii_string_to_signed(key, 10, 0, VOCABULARY_MAX_TOKENS - 1, &id, NULL);
-        if (!add_token(t, token, id, err))
-            return false;
-    }
-    return true;
-}
-
-/* Finds the token that plays a role such as "bos_token", which makes it special. *id is -1 if none does. */
-static bool read_role(tokenizer *t, const json_t *settings, const char *role, int32_t *id, errbuf *err) {
-    const char *spelling = json_text_at(json_object_get(settings, role), "content", json_text_at(settings, role, ""));
-    if ((*id = tokenizer_find(t, spelling)) < 0)
-        return true;
-    added_token *known = pipeline_added_token(t, *id);
-    if (known)
-        known->is_special = true;
-    return known || pipeline_add_token(t, span_of(spelling), (added_token){.id = *id, .is_special = true}, err);
-}
-
-/* The value may be a list, and a multimodal model keeps it under text_config. */
-static int32_t configured_id(const tokenizer *t, const json_t *config, const char *key) {
-    const json_t *value = json_object_get(json_object_get(config, "text_config"), key);
-    if (!value || json_is_null(value))
-        value = json_object_get(config, key);
-    int32_t id = id_in(json_is_array(value) ? json_array_get(value, 0) : value);
-    return tokenizer_spelling(t, id) ? id : -1;
-}
-
-static bool read_roles(tokenizer *t, const json_t *settings, const json_t *config, errbuf *err) {
-    int32_t other;
-    if (!read_role(t, settings, "bos_token", &t->bos, err) || !read_role(t, settings, "eos_token", &t->eos, err) ||
-        !read_role(t, settings, "unk_token", &other, err) || !read_role(t, settings, "pad_token", &other, err))
-        return false;
-    if (t->bos < 0 && t->opening_ids->len)
-        t->bos = g_array_index(t->opening_ids, int32_t, 0);
-    t->models_bos = configured_id(t, config, "bos_token_id");
-    if (t->eos < 0)
-        t->eos = configured_id(t, config, "eos_token_id");
-    return true;
-}
-
-bool hugging_face_read_settings(tokenizer *t, const char *folder, errbuf *err) {
-    g_autoptr(json_t) settings = read_optional(folder, "tokenizer_config.json", err);
-    g_autoptr(json_t) roles = settings ? read_optional(folder, "special_tokens_map.json", err) : NULL;
-    g_autoptr(json_t) config = roles ? read_optional(folder, "config.json", err) : NULL;
-    if (!config)
-        return false;
-    /* As in transformers, the older file has the last word only where the settings list no tokens. */
-    if (json_object_get(settings, "added_tokens_decoder"))
-        json_object_update_missing(settings, roles);
-    else
-        json_object_update(settings, roles);
-    const json_t *template = json_object_get(settings, "chat_template");
-    t->has_chat_template = json_string_length(template) || json_array_size(template) ||
-                           has_file(folder, "chat_template.jinja") || has_file(folder, "chat_template.json");
-    return (add_configured_tokens(t, settings, err) && read_roles(t, settings, config, err)) ||
-           error_at(err, "%s/tokenizer_config.json", folder);
 }

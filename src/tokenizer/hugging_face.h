@@ -1,4 +1,4 @@
-/* Fills a tokenizer from tokenizer.json and the settings beside it. */
+/* Fills a tokenizer from tokenizer.json. */
 #pragma once
 
 #include "base/json.h"
@@ -6,5 +6,6 @@
 
 /* file is the content of tokenizer.json. */
 MUST_USE bool hugging_face_read_tokenizer(tokenizer *t, byte_span file, errbuf *err);
-/* Then, from whichever of them the folder has: tokenizer_config.json, special_tokens_map.json and config.json. */
-MUST_USE bool hugging_face_read_settings(tokenizer *t, const char *folder, errbuf *err);
+/* spec is an added token as that file and tokenizer_config.json write it. It may get another id than it states. */
+MUST_USE bool hugging_face_add_token(tokenizer *t, const json_t *spec, int32_t stated_id, errbuf *err);
+int32_t hugging_face_id(const json_t *value); /* -1 for anything but an id. */

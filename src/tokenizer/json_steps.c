@@ -58,6 +58,11 @@ static bool add_strip(tokenizer *t, const json_t *spec, errbuf *err) {
            (!is_on(spec, "strip_right", false) || pipeline_add_step(t, right, err));
 }
 
+static bool add_precompiled(tokenizer *t, const json_t *spec, errbuf *err) {
+    step_rule rule = {.kind = STEP_CHARACTER_MAP, .is_by_grapheme = true};
+    return read_text(spec, "precompiled_charsmap", &rule.content, err) && pipeline_add_step(t, rule, err);
+}
+
 static bool add_split(tokenizer *t, const json_t *spec, errbuf *err) {
     step_rule rule = {.kind = STEP_SPLIT, .is_inverted = is_on(spec, "invert", false)};
     return read_pattern(spec, &rule, err) && read_behavior(spec, &rule, err) && pipeline_add_step(t, rule, err);
@@ -75,6 +80,15 @@ static bool add_digits(tokenizer *t, const json_t *spec, errbuf *err) {
 
 static bool add_whitespace_split(tokenizer *t, G_GNUC_UNUSED const json_t *spec, errbuf *err) {
     return pipeline_add_step(t, (step_rule){.kind = STEP_SPLIT, .pattern = "\\s+", .behavior = SPLIT_REMOVED}, err);
+}
+
+/* Rust's \w, which is Unicode's. */
+#define WORD "\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_Control}"
+
+static bool add_whitespace(tokenizer *t, G_GNUC_UNUSED const json_t *spec, errbuf *err) {
+    step_rule rule = {
+        .kind = STEP_SPLIT, .pattern = "[" WORD "]+|[^" WORD "\\s]+", .behavior = SPLIT_REMOVED, .is_inverted = true};
+    return pipeline_add_step(t, rule, err);
 }
 
 static bool add_byte_level(tokenizer *t, const json_t *spec, errbuf *err) {
@@ -96,13 +110,16 @@ static bool add_metaspace(tokenizer *t, const json_t *spec, errbuf *err) {
         .kind = STEP_PREPEND, .content = marker, .only_if_absent = true, .only_at_start = g_str_equal(scheme, "first")};
     step_rule spaces = {.kind = STEP_REPLACE, .pattern = " ", .is_literal = true, .content = marker};
     step_rule words = {.kind = STEP_SPLIT, .pattern = marker, .is_literal = true, .behavior = SPLIT_WITH_NEXT};
+    step_rule *previous = &t->steps[t->n_steps - 1].rule;
+    previous->is_space_restored = prepends && !prefix.only_at_start && g_str_equal(previous->pattern, "\\s+");
     return (!prepends || pipeline_add_step(t, prefix, err)) && pipeline_add_step(t, spaces, err) &&
            (!is_on(spec, "split", true) || pipeline_add_step(t, words, err));
 }
 
 static const step_type normalizers[] = {
-    {"NFC", add_unicode_form}, {"NFD", add_unicode_form}, {"NFKC", add_unicode_form}, {"NFKD", add_unicode_form},
-    {"Prepend", add_prepend},  {"Replace", add_replace},  {"Strip", add_strip},       {0},
+    {"NFC", add_unicode_form},  {"NFD", add_unicode_form},        {"NFKC", add_unicode_form},
+    {"NFKD", add_unicode_form}, {"Prepend", add_prepend},         {"Replace", add_replace},
+    {"Strip", add_strip},       {"Precompiled", add_precompiled}, {0},
 };
 
 static const step_type pre_tokenizers[] = {
@@ -111,6 +128,7 @@ static const step_type pre_tokenizers[] = {
     {"Metaspace", add_metaspace},
     {"Punctuation", add_punctuation},
     {"Split", add_split},
+    {"Whitespace", add_whitespace},
     {"WhitespaceSplit", add_whitespace_split},
     {0},
 };

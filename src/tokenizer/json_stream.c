@@ -2,7 +2,8 @@
 
 #include <yajl/yajl_parse.h>
 
-/* The depths of the file's object, the model's, the vocabulary or the list of merges, and a merge written as a pair. */
+/* The depths of the file's object, the model's, the vocabulary or the list of merges, and a merge or scored token
+ * written as a pair. */
 enum { IN_FILE = 1, IN_MODEL, IN_TABLE, IN_PAIR, MAX_DEPTH = 64 };
 
 typedef enum { TABLE_NONE, TABLE_VOCAB, TABLE_MERGES } table;
@@ -15,6 +16,7 @@ typedef struct {
     yajl_handle parser;
     byte_span file;
     vocabulary *vocabulary;
+    GArray *scores;
     errbuf *err;
     int depth;
     bool is_in_model;
@@ -56,8 +58,14 @@ static bool refuse_merge(reader *r) {
     return error_set(r->err, "merge %u is not two tokens", r->merges->len + 1);
 }
 
+static bool refuse_scored_token(reader *r) {
+    return error_set(r->err, "entry %u of the vocabulary is not a token and its score", r->scores->len + 1);
+}
+
 static int on_other_value(void *data) {
     reader *r = data;
+    if (is_in(r, TABLE_VOCAB, IN_PAIR))
+        return refuse_scored_token(r);
     if (is_in(r, TABLE_VOCAB, IN_TABLE))
         return error_set(r->err, "the id of token \"%.100s\" is not a whole number", r->key->str);
     return r->table != TABLE_MERGES || r->depth < IN_TABLE || refuse_merge(r);
@@ -69,6 +77,12 @@ static int on_boolean(void *data, G_GNUC_UNUSED int value) {
 
 static int on_number(void *data, const char *text, size_t size) {
     reader *r = data;
+    if (is_in(r, TABLE_VOCAB, IN_PAIR) && r->n_pair_parts == 1) {
+        g_autofree char *digits = g_strndup(text, size);
+        g_array_append_vals(r->scores, &(double){g_ascii_strtod(digits, NULL)}, 1);
+        r->n_pair_parts = 0;
+        return vocabulary_set(r->vocabulary, r->scores->len - 1, (byte_span){r->key->str, r->key->len}, r->err);
+    }
     if (!is_in(r, TABLE_VOCAB, IN_TABLE))
         return on_other_value(r);
     int64_t id = 0;
@@ -97,6 +111,10 @@ static bool end_merge(reader *r) {
 
 static int on_string(void *data, const unsigned char *text, size_t size) {
     reader *r = data;
+    if (is_in(r, TABLE_VOCAB, IN_PAIR) && r->n_pair_parts++ == 0) {
+        memcpy(g_string_set_size(r->key, size)->str, text, size);
+        return true;
+    }
     if (is_in(r, TABLE_MERGES, IN_PAIR)) {
         add_merge_part(r, text, size);
         return true;
@@ -127,6 +145,8 @@ static int on_open(void *data) {
 
 static int on_close(void *data) {
     reader *r = data;
+    if (is_in(r, TABLE_VOCAB, IN_PAIR) && r->n_pair_parts)
+        return refuse_scored_token(r);
     bool ends_pair = is_in(r, TABLE_MERGES, IN_PAIR);
     if (r->depth == IN_TABLE && r->table != TABLE_NONE)
         r->rest_end = yajl_get_bytes_consumed(r->parser) - 1;
@@ -166,7 +186,7 @@ static bool add_merges(const reader *r) {
     return true;
 }
 
-json_t *json_stream_read(byte_span file, vocabulary *v, errbuf *err) {
+json_t *json_stream_read(byte_span file, vocabulary *v, GArray *scores, errbuf *err) {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_other_value,
         .yajl_boolean = on_boolean,
@@ -182,12 +202,11 @@ json_t *json_stream_read(byte_span file, vocabulary *v, errbuf *err) {
         error_format(err, false, "%zu bytes of JSON; from 1 to %d can be read", file.size, JSON_MAX_BYTES);
         return NULL;
     }
-    if (file.size >= 3 && is_word((const unsigned char *)file.bytes, 3, "\xEF\xBB\xBF"))
-        file = span_between(file, 3, file.size);
     g_autoptr(GString) rest = g_string_new(NULL), key = g_string_new(NULL), merge_text = g_string_new(NULL);
     g_autoptr(GArray) merges = g_array_new(FALSE, FALSE, sizeof(merge_sizes));
     reader r = {.file = file,
                 .vocabulary = v,
+                .scores = scores,
                 .err = err,
                 .rest = rest,
                 .key = key,

@@ -1,6 +1,7 @@
 #include "tokenizer/step.h"
 
-#include "tokenizer/bpe.h"
+#include "tokenizer/character_map.h"
+#include "tokenizer/word_model.h"
 
 bool step_init(step *s, step_rule rule, errbuf *err) {
     *s = (step){.rule = rule};
@@ -8,12 +9,17 @@ bool step_init(step *s, step_rule rule, errbuf *err) {
     s->rule.content = g_strdup(rule.content ? rule.content : "");
     if (rule.kind == STEP_UNICODE_FORM && !(s->form = unicode_form_named(rule.content)))
         return error_set(err, "normalizer \"%s\" is not supported", rule.content);
+    if (rule.kind == STEP_CHARACTER_MAP) {
+        s->map.bytes = (char *)g_base64_decode(rule.content, &s->map.size);
+        return character_map_check(s->map, err);
+    }
     return !rule.pattern || (s->pattern = pattern_compile(span_of(rule.pattern), rule.is_literal, err));
 }
 
 void step_clear(step *s) {
     g_free((char *)s->rule.pattern);
     g_free((char *)s->rule.content);
+    g_free((char *)s->map.bytes);
     pattern_free(s->pattern);
 }
 
@@ -38,7 +44,7 @@ static void replace(const step *s, step_context *context, byte_span text, GStrin
         g_string_append_len(out, put.bytes, put.size);
         if (!put.size)
             context->losses.uncoded_bytes += old.size;
-        else if (at.is_match && !can_be_undone && (old.size != put.size || memcmp(old.bytes, put.bytes, old.size) != 0))
+        else if (at.is_match && !can_be_undone && !span_equal(old, put))
             context->losses.normalized_bytes += old.size;
     }
 }
@@ -66,7 +72,7 @@ static gunichar printable_for(uint8_t byte) {
     return byte == 0xAD ? 0x143 : byte;
 }
 
-static void spell_bytes(byte_span text, GString *out) {
+void step_spell_bytes(byte_span text, GString *out) {
     char *at = g_string_set_size(out, 2 * text.size)->str;
     for (size_t i = 0; i < text.size; i++) {
         gunichar c = printable_for(text.bytes[i]);
@@ -83,7 +89,10 @@ void step_rewrite(const step *s, step_context *context, byte_span text, bool sta
     case STEP_UNICODE_FORM: context->losses.normalized_bytes += unicode_form_apply(s->form, text, out); break;
     case STEP_REPLACE: replace(s, context, text, out); break;
     case STEP_PREPEND: prepend(s, context, text, starts_text, out); break;
-    case STEP_BYTES: spell_bytes(text, out); break;
+    case STEP_BYTES: step_spell_bytes(text, out); break;
+    case STEP_CHARACTER_MAP:
+        character_map_apply(s->map, s->rule.is_by_grapheme, text, context->max_piece_bytes, out, &context->losses);
+        break;
     default: g_assert_not_reached();
     }
 }
@@ -119,7 +128,9 @@ bool splitter_next(splitter *s, byte_span *piece) {
     } while (s->has_stretch && stay_together(s->step->rule.behavior, was_match, is_at_match(s)));
     *piece = span_between(s->stretches.text, start, end);
     if (was_match && s->step->rule.behavior == SPLIT_REMOVED) {
-        s->context->losses.uncoded_bytes += piece->size;
+        bool is_restored = s->step->rule.is_space_restored && start > 0 && s->has_stretch && piece->size;
+        s->context->losses.uncoded_bytes += piece->size - is_restored;
+        s->context->losses.normalized_bytes += is_restored && piece->bytes[0] != ' ';
         piece->size = 0;
     }
     return true;

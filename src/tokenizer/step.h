@@ -14,12 +14,13 @@
     "\\x{12FF1}\\x{12FF2}\\x{16E97}-\\x{16FE2}\\x{1E95E}\\x{1E95F}]]]"
 
 typedef enum {
-    STEP_SPLIT,        /* At the matches of pattern. */
-    STEP_ADDED_TOKENS, /* The normalizers end here. */
-    STEP_UNICODE_FORM, /* content names the form. */
-    STEP_REPLACE,      /* Each match of pattern becomes content. */
-    STEP_PREPEND,      /* content goes before each piece. */
-    STEP_BYTES,        /* Each byte becomes a printable character. */
+    STEP_SPLIT,         /* At the matches of pattern. */
+    STEP_ADDED_TOKENS,  /* The normalizers end here. */
+    STEP_UNICODE_FORM,  /* content names the form. */
+    STEP_REPLACE,       /* Each match of pattern becomes content. */
+    STEP_PREPEND,       /* content goes before each piece. */
+    STEP_BYTES,         /* Each byte becomes a printable character. */
+    STEP_CHARACTER_MAP, /* content is SentencePiece's, in Base64. */
 } step_kind;
 
 /* What becomes of a match. */
@@ -30,15 +31,18 @@ typedef struct {
     const char *pattern, *content;
     bool is_literal; /* The pattern is no regular expression. */
     split_behavior behavior;
-    bool is_inverted;    /* What does not match is taken for the matches. */
-    bool only_if_absent; /* A piece that starts with content or a space gets no prefix. */
-    bool only_at_start;  /* Only the piece that starts the text gets one. */
+    bool is_inverted;       /* What does not match is taken for the matches. */
+    bool only_if_absent;    /* A piece that starts with content or a space gets no prefix. */
+    bool only_at_start;     /* Only the piece that starts the text gets one. */
+    bool is_by_grapheme;    /* See character_map.h. */
+    bool is_space_restored; /* A later step marks each piece, so one removed byte between two is not lost. */
 } step_rule;
 
 typedef struct {
     step_rule rule; /* With its own copies of the strings. */
     pattern *pattern;
     const UNormalizer2 *form;
+    byte_span map;
 } step;
 
 /* Release with step_clear(), after a failure too. */
@@ -46,6 +50,7 @@ MUST_USE bool step_init(step *s, step_rule rule, errbuf *err);
 void step_clear(step *s);
 digest step_digest(const step *s);
 bool step_marks_spaces(const step *s);
+void step_spell_bytes(byte_span text, GString *out); /* What STEP_BYTES does. */
 
 /* What the steps share while they work on one text. */
 typedef struct {

@@ -55,6 +55,10 @@ static token *token_at(const vocabulary *v, size_t id) {
     return &g_array_index(v->tokens, token, id);
 }
 
+size_t vocabulary_size(const vocabulary *v) {
+    return v->tokens->len;
+}
+
 byte_span vocabulary_spelling(const vocabulary *v, int32_t id) {
     if (id < 0 || (guint)id >= v->tokens->len || !token_at(v, id)->offset)
         return (byte_span){0};
@@ -63,7 +67,7 @@ byte_span vocabulary_spelling(const vocabulary *v, int32_t id) {
 
 static bool is_spelled(const vocabulary *v, int32_t id, byte_span spelling) {
     byte_span own = vocabulary_spelling(v, id);
-    return own.bytes && own.size == spelling.size && memcmp(own.bytes, spelling.bytes, own.size) == 0;
+    return own.bytes && span_equal(own, spelling);
 }
 
 bool vocabulary_set(vocabulary *v, int64_t id, byte_span spelling, errbuf *err) {

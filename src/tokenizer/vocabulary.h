@@ -23,6 +23,10 @@ static inline byte_span span_between(byte_span whole, size_t start, size_t end) 
     return (byte_span){whole.bytes + start, end - start};
 }
 
+static inline bool span_equal(byte_span a, byte_span b) {
+    return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
 typedef struct vocabulary vocabulary;
 
 /* Filled in this order: the tokens, vocabulary_index(), the merges, and last the added tokens, which
@@ -36,8 +40,9 @@ MUST_USE bool vocabulary_add_merge(vocabulary *v, byte_span joined, size_t left_
 /* SentencePiece's rule: any two tokens that spell this one merge, the highest score first. */
 void vocabulary_add_score(vocabulary *v, int32_t id, float score);
 
-byte_span vocabulary_spelling(const vocabulary *v,
-                              int32_t id); /* NUL follows it; bytes is NULL if there is no such id. */
+size_t vocabulary_size(const vocabulary *v); /* One more than the highest id. */
+/* NUL follows it; bytes is NULL if there is no such id. */
+byte_span vocabulary_spelling(const vocabulary *v, int32_t id);
 int32_t vocabulary_find(const vocabulary *v, byte_span spelling); /* -1 if absent. */
 /* Returns the token that the two make and sets its rank, lowest first; -1 if they do not merge. */
 int32_t vocabulary_merge(const vocabulary *v, byte_span joined, size_t left_size, float *rank);

@@ -1,22 +1,31 @@
-/* Any bytes, read as a tokenizer.json or a GGUF vocabulary, which then tokenizes hard text and the end of those bytes.
- */
+/* Any bytes, read as any kind of vocabulary, which then tokenizes hard text and the end of those bytes. A
+ * tokenizer.json also serves as its own tokenizer_config.json. */
 #include "tokenizer/gguf_vocabulary.h"
 #include "tokenizer/hugging_face.h"
+#include "tokenizer/settings.h"
+#include "tokenizer/token_lists.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes);
 
-static bool read_either(tokenizer *t, span file, errbuf *err) {
+static bool read_any(tokenizer *t, byte_span file, errbuf *err) {
     g_autoptr(GBytes) bytes = g_bytes_new_static(file.bytes, file.size);
     g_autoptr(gguf) g = gguf_parse(bytes, err);
-    return g ? gguf_vocabulary_read(t, g, err) : hugging_face_read_tokenizer(t, file, err);
+    if (g)
+        return gguf_vocabulary_read(t, g, err);
+    if (token_list_is_world(file))
+        return token_list_read_world(t, file, err);
+    if (token_list_is_tiktoken(file))
+        return token_list_read_tiktoken(t, file, "TikTokenTokenizer", err);
+    g_autoptr(json_t) settings = json_parse(file.bytes, file.size, "settings", err);
+    return hugging_face_read_tokenizer(t, file, err) && (!settings || settings_apply(t, settings, err));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes) {
     errbuf err;
     g_autoptr(tokenizer) t = pipeline_new();
-    span file = {(const char *)bytes, size_bytes},
-         end = span_between(file, size_bytes - MIN(size_bytes, 200), size_bytes);
-    if (!read_either(t, file, &err) || !pipeline_finish(t, &err))
+    byte_span file = {(const char *)bytes, size_bytes},
+              end = span_between(file, size_bytes - MIN(size_bytes, 200), size_bytes);
+    if (!read_any(t, file, &err) || !pipeline_finish(t, &err))
         return 0;
     tokenizer_digest(t);
     g_autofree char *tail = g_utf8_make_valid(end.bytes, end.size);

@@ -158,6 +158,7 @@ def forms(byte_base, marked_base):
     digits = {"type": "Digits", "individual_digits": False}
     yield "Falcon", "bytes", pre(punctuation, byte_level(), digits, split("[0-9][0-9][0-9]"))
     yield "white space", "bytes", pre({"type": "WhitespaceSplit"}, bytes_only)
+    yield "words and signs", "bytes", pre({"type": "Whitespace"}, bytes_only)
     yield "strip", "bytes", normalize({"type": "Strip", "strip_left": True, "strip_right": True})
     yield "replace", "bytes", normalize(replace("Regex", " {2,}", " "), replace("String", ".", ""))
     yield (
@@ -222,6 +223,11 @@ def real_records(shared):
 def hub_records(texts):
     for name in ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-70m"]:
         yield {"name": name, "ids": digest_of(Tokenizer.from_pretrained(name), texts)}
+    # Its Unigram model would find special tokens in any text.
+    t5 = json.loads(Tokenizer.from_pretrained("google-t5/t5-small").to_str())
+    for token in t5.pop("added_tokens"):
+        t5["model"]["vocab"][token["id"]][0] += "\U0010fffd"
+    yield {"name": "google-t5/t5-small", "ids": digest_of(Tokenizer.from_str(json.dumps(t5)), texts)}
 
 
 def write_gguf(path, model, kind, name):
@@ -276,10 +282,12 @@ def split_records(program, file):
     """On ASCII only, since llama.cpp approximates several patterns beyond it."""
     names = " ".join(re.findall(r'\{" ([^"]+) ",', (ROOT / "src/tokenizer/gguf_splits.c").read_text())).split()
     options = ["-f", OUT / "ascii.txt", "--ids", "--no-bos", "--no-escape", "--no-parse-special"]
+    # It splits these otherwise than their models do, but as they do under another name.
+    originals = {"pixtral": "tekken", "glm4": "llama-bpe", "chatglm-bpe": "llama-bpe"}
     with tempfile.NamedTemporaryFile() as scratch:
         # It approximates the patterns of these names in ASCII too.
         for name in (name for name in names if name not in ("tiny_aya", "cohere2moe", "kimi-k2", "falcon")):
-            write_gguf(scratch.name, file["model"], "gpt2", name)
+            write_gguf(scratch.name, file["model"], "gpt2", originals.get(name, name))
             ids = subprocess.run([program, "-m", scratch.name, *options], capture_output=True, check=True).stdout
             yield {"name": name, "ids": digest([json.loads(ids)])}
 

@@ -1,4 +1,5 @@
-/* Small vocabularies in every form. tests/reference/token_ids.py made them and the expected digests. */
+/* Small vocabularies in every form. token_ids.py and vocabulary_files.py in tests/reference made them and the
+ * expected digests. */
 #include "support/unit.h"
 #include "support/vocabularies.h"
 
@@ -53,19 +54,85 @@ static void assert_ids(const tokenizer *t, const char *text, tokenizer_options o
     assert_string_equal(got, want);
 }
 
+static void assert_like_record(const tokenizer *t, const json_t *record) {
+    const char *name = json_text_at(record, "name", ""), *special_ids = json_text_at(record, "special_ids", NULL);
+    vocabularies_assert_digest(t, name, TEXTS, false, json_text_at(record, "ids", ""));
+    if (special_ids)
+        vocabularies_assert_digest(t, name, TEXTS, true, special_ids);
+}
+
 TEST(every_form_gives_the_reference_ids) {
-    g_autoptr(json_t) forms = vocabularies_records("forms.jsonl");
-    size_t i;
-    json_t *form;
-    json_array_foreach (forms, i, form) {
-        errbuf err;
-        const char *name = json_text_at(form, "name", "");
-        g_autoptr(tokenizer) t =
-            open_file(vocabularies_changed(json_text_at(form, "base", ""), json_object_get(form, "change")), &err);
-        assert_ok(t, &err);
-        vocabularies_assert_digest(t, name, TEXTS, false, json_text_at(form, "ids", ""));
-        vocabularies_assert_digest(t, name, TEXTS, true, json_text_at(form, "special_ids", ""));
+    for (const char *const *list = (const char *[]){"forms.jsonl", "settings.jsonl", NULL}; *list; list++) {
+        g_autoptr(json_t) forms = vocabularies_records(*list);
+        size_t i;
+        json_t *form;
+        json_array_foreach (forms, i, form) {
+            json_t *file = vocabularies_changed(json_text_at(form, "base", ""), json_object_get(form, "change"));
+            g_autoptr(json_t) files = json_pack("{so}", "tokenizer.json", file);
+            json_object_update(files, json_object_get(form, "files"));
+            errbuf err;
+            g_autoptr(tokenizer) t = vocabularies_open_folder(files, &err);
+            assert_ok(t, &err);
+            assert_like_record(t, form);
+        }
     }
+}
+
+static tokenizer *open_sample(const char *name) {
+    g_autofree char *path = g_strconcat(TOKENIZER_DATA "files/", name, NULL);
+    errbuf err;
+    tokenizer *t = tokenizer_open(path, &err);
+    assert_ok(t, &err);
+    return t;
+}
+
+TEST(unigram_tiktoken_and_world_files_give_their_references_ids) {
+    g_autoptr(json_t) records = vocabularies_records("files.jsonl");
+    size_t i;
+    json_t *record;
+    json_array_foreach (records, i, record) {
+        g_autoptr(tokenizer) t = open_sample(json_text_at(record, "name", ""));
+        assert_like_record(t, record);
+    }
+}
+
+TEST(unigram_counts_what_it_loses) {
+    static const struct {
+        const char *name, *text;
+        size_t uncoded_bytes, normalized_bytes;
+    } cases[] = {
+        {"helium.json", "a  b\n\U0001F415 <s> <0x41>", 0, 0},
+        {"t5.json", "a b c", 0, 0},
+        {"t5.json", "a  b\U0001F415\uFB01\x04", 1 + 4 + 1, 3},
+        {"unigram.gguf", " a   b\U0001F415 ", 1 + 2 + 1, 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(tokenizer) t = open_sample(cases[i].name);
+        tokenizer_losses losses = {0};
+        g_free(vocabularies_ids(t, cases[i].text, strlen(cases[i].text), (tokenizer_options){0}, &losses));
+        if (losses.uncoded_bytes != cases[i].uncoded_bytes || losses.normalized_bytes != cases[i].normalized_bytes)
+            fail_msg("case %zu: %zu uncoded, %zu normalized", i, losses.uncoded_bytes, losses.normalized_bytes);
+    }
+}
+
+TEST(two_forms_of_one_vocabulary_do_not_differ) {
+    g_autoptr(tokenizer) world = open_sample("world"), world_gguf = open_sample("world.gguf");
+    g_autoptr(tokenizer) kimi = open_sample("kimi"), kimi_gguf = open_sample("kimi.gguf");
+    assert_int_equal(tokenizer_first_difference(world, world_gguf), -1);
+    assert_int_equal(tokenizer_first_difference(kimi_gguf, kimi), -1);
+    assert_int_equal(tokenizer_first_difference(kimi, world), 1);
+    assert_int_equal(tokenizer_bos(world), 0);
+    assert_int_equal(tokenizer_bos(world_gguf), 0);
+}
+
+TEST(mistrals_key_brings_tekkens_pattern) {
+#define MISTRAL(family)                                                                                                \
+    "{'tokenizer.json': {'pre_tokenizer': {'type': 'ByteLevel', 'add_prefix_space': false}, 'model': {'vocab': "       \
+    "{'a': 0, 'B': 1, 'aB': 2}, 'merges': ['a B']}}, 'tokenizer_config.json': {'fix_mistral_regex': true}, "           \
+    "'config.json': {'model_type': '" family "'}}"
+    g_autoptr(tokenizer) mistral = open_described(MISTRAL("mistral3")), other = open_described(MISTRAL("qwen3"));
+    assert_ids(mistral, "aB", (tokenizer_options){0}, "0 1");
+    assert_ids(other, "aB", (tokenizer_options){0}, "2");
 }
 
 TEST(text_that_loses_no_byte_decodes_to_itself) {
@@ -152,7 +219,7 @@ TEST(merges_apply_by_rank_however_they_are_written) {
     }
 }
 
-#define CHAT_TOKENS "'added_tokens_decoder': {'7': {'content': '<|endoftext|>'}, '8': {'content': '<|im_end|>'}}"
+#define CHAT_TOKENS "'added_tokens_decoder': {'5': {'content': '<|endoftext|>'}, '6': {'content': '<|im_end|>'}}"
 
 TEST(bos_is_the_tokenizers_else_the_configs) {
     static const struct {
@@ -166,13 +233,13 @@ TEST(bos_is_the_tokenizers_else_the_configs) {
         {"{" TINY_FILE ", 'config.json': {'bos_token_id': 1}, 'tokenizer_config.json': {'bos_token': null}}", 1, -1},
         {"{" TINY_FILE ", 'special_tokens_map.json': {'eos_token': {'content': '</s>'}}}", -1, 4},
         {"{" TINY_FILE
-         ", 'tokenizer_config.json': {'bos_token': '<b>', 'added_tokens_decoder': {'7': {'content': '<b>'}}}}",
-         7, -1},
-        {"{" TINY_FILE ", 'tokenizer_config.json': {'eos_token': '<|im_end|>', " CHAT_TOKENS "}}", 7, 8},
+         ", 'tokenizer_config.json': {'bos_token': '<b>', 'added_tokens_decoder': {'5': {'content': '<b>'}}}}",
+         5, -1},
+        {"{" TINY_FILE ", 'tokenizer_config.json': {'eos_token': '<|im_end|>', " CHAT_TOKENS "}}", 5, 6},
         {"{" TINY_FILE ", 'tokenizer_config.json': {'eos_token': '</s>', " CHAT_TOKENS "}}", -1, 4},
-        {"{" TINY_FILE ", 'config.json': {'bos_token_id': 1, 'eos_token_id': 8}, 'tokenizer_config.json': {" CHAT_TOKENS
+        {"{" TINY_FILE ", 'config.json': {'bos_token_id': 1, 'eos_token_id': 6}, 'tokenizer_config.json': {" CHAT_TOKENS
          "}}",
-         1, 8},
+         1, 6},
         {"{'model': 'gpt2', 'pre': 'qwen35', 'tokens': ['a', 'b', 'ab', '<|endoftext|>', '<|im_end|>'], "
          "'merges': ['a b'], 'eos_token_id': 4}",
          3, 4},
@@ -187,6 +254,32 @@ TEST(bos_is_the_tokenizers_else_the_configs) {
     }
     g_autoptr(tokenizer) from_template = open_changed("marked.json", "{}");
     assert_int_equal(tokenizer_bos(from_template), tokenizer_find(from_template, "<s>"));
+    assert_int_equal(tokenizer_own_bos(from_template), -1);
+}
+
+TEST(the_prefix_is_bos_or_both_of_glms_tokens) {
+    static const struct {
+        const char *description;
+        size_t n_ids;
+        int32_t ids[2];
+    } cases[] = {
+        {"{" TINY_FILE "}", 0, {0}},
+        {"{" TINY_FILE ", 'config.json': {'bos_token_id': 3}}", 1, {3}},
+        {"{" TINY_FILE ", 'tokenizer_config.json': {'additional_special_tokens': ['[gMASK]', '<sop>']}}", 2, {5, 6}},
+        {"{'tokenizer.json': {" TINY_MODEL ", 'post_processor': {'type': 'TemplateProcessing', 'single': "
+         "[{'SpecialToken': {'id': 'x'}}, {'Sequence': {}}], 'special_tokens': {'x': {'ids': [4, 3]}}}}}",
+         2,
+         {4, 3}},
+        {"{'model': 'gpt2', 'pre': 'glm4', 'tokens': ['a', 'aa', '[gMASK]', '<sop>'], 'merges': ['a a'], "
+         "'token_type': [1, 1, 3, 3], 'bos_token_id': 2}",
+         2,
+         {2, 3}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(tokenizer) t = open_described(cases[i].description);
+        assert_int_equal(tokenizer_prefix(t)->len, cases[i].n_ids);
+        assert_memory_equal(tokenizer_prefix(t)->data, cases[i].ids, cases[i].n_ids * sizeof(int32_t));
+    }
 }
 
 TEST(special_tokens_need_asking_for) {
@@ -206,14 +299,16 @@ TEST(special_tokens_need_asking_for) {
 
 TEST(what_is_not_understood_is_refused_by_name) {
     static const char *const changes[][2] = {
-        {"{'normalizer': {'type': 'Precompiled'}}", "normalizer: type \"Precompiled\" is not supported"},
+        {"{'normalizer': {'type': 'Nmt'}}", "normalizer: type \"Nmt\" is not supported"},
+        {"{'normalizer': {'type': 'Precompiled', 'precompiled_charsmap': 'AAEAAAAA'}}", "map is cut short"},
         {"{'pre_tokenizer': {'type': 'Sequence', 'pretokenizers': [{'type': 'UnicodeScripts'}]}}",
          "\"UnicodeScripts\""},
         {"{'pre_tokenizer': {'type': 'Split', 'pattern': {'Regex': '(a'}}}", "pattern \"(a\""},
         {"{'pre_tokenizer': {'type': 'Split', 'pattern': {'String': 'a'}, 'behavior': 'Odd'}}", "behavior \"Odd\""},
         {"{" METASPACE("twice") "}", "prepend_scheme \"twice\""},
         {"{'post_processor': {'type': 'BertProcessing'}}", "\"BertProcessing\""},
-        {"{'model': {'type': 'Unigram', 'vocab': [['a', -1.5]], 'merges': null}}", "model is Unigram"},
+        {"{'model': {'type': 'Unigram', 'vocab': [['a', -1.5], ['b']]}}", "entry 2 of the vocabulary"},
+        {"{'model': {'type': 'Unigram', 'vocab': [['a', -1.5]], 'merges': null, 'unk_id': 1}}", "unk_id"},
         {"{'model': {'type': 'WordPiece'}}", "encoders such as BERT"},
         {"{'model': {'dropout': 0.1}}", "dropout"},
         {"{'model': {'end_of_word_suffix': '</w>'}}", "end_of_word_suffix"},
@@ -237,7 +332,12 @@ TEST(what_is_not_understood_is_refused_by_name) {
         {"{" TINY_GGUF ", 'pre': 'gpt'}", "the pre-tokenizer \"gpt\" is not known"},
         {"{" TINY_GGUF ", 'pre': 'gpt-2', 'token_type': [1]}", "1 values for 4 tokens"},
         {"{'model': 'gpt2', 'pre': 'gpt-2', 'tokens': ['a']}", "tokenizer.ggml.merges is missing"},
-        {"{'model': 'rwkv'}", "\"rwkv\" is not supported"},
+        {"{'model': 'plamo2'}", "\"plamo2\" is not supported"},
+        {"{'tiktoken.model': 'YQ== 0'}", "does not say how text is split"},
+        {"{'tokenizer.model': 'YQ== 0\\nYg==', 'tokenizer_config.json': {'tokenizer_class': 'ChatGLM4Tokenizer'}}",
+         "tokenizer.model: line 2: not a token"},
+        {"{'rwkv_vocab_v20230424.txt': '1 \\'a\\' 1\\n2 \\'\\\\q\\' 1'}", "line 2: token 2 has an escape"},
+        {"{" TINY_FILE ", 'tokenizer_config.json': {'fast_tokenizer_files': ['x']}}", "fast_tokenizer_files"},
         {"{'model': 'no_vocab'}", "holds no vocabulary"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(descriptions); i++)
@@ -278,6 +378,11 @@ TEST(the_digest_follows_what_decides_the_ids) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_reference_ids),
+        cmocka_unit_test(unigram_tiktoken_and_world_files_give_their_references_ids),
+        cmocka_unit_test(unigram_counts_what_it_loses),
+        cmocka_unit_test(two_forms_of_one_vocabulary_do_not_differ),
+        cmocka_unit_test(mistrals_key_brings_tekkens_pattern),
+        cmocka_unit_test(the_prefix_is_bos_or_both_of_glms_tokens),
         cmocka_unit_test(text_that_loses_no_byte_decodes_to_itself),
         cmocka_unit_test(every_gguf_split_name_gives_llama_cpps_ids),
         cmocka_unit_test(lost_bytes_are_counted),
