@@ -1,5 +1,6 @@
 #include "tokenizer/json_stream.h"
 
+#include <math.h>
 #include <yajl/yajl_parse.h>
 
 /* The depths of the file's object, the model's, the vocabulary or the list of merges, and a merge or scored token
@@ -75,11 +76,22 @@ static int on_boolean(void *data, G_GNUC_UNUSED int value) {
     return on_other_value(data);
 }
 
+/* Rounds twice, as the tokenizers library does: the digits, and then their quotient by a power of ten. The last bit
+ * decides between orders of the same tokens, as in a row of dashes. */
+static double read_score(const char *text, size_t size) {
+    g_autofree char *number = g_strndup(text, size);
+    char *point = strchr(number, '.');
+    if (!point || strpbrk(number, "eE"))
+        return g_ascii_strtod(number, NULL);
+    size_t n_decimals = strlen(point + 1);
+    memmove(point, point + 1, n_decimals + 1);
+    return g_ascii_strtod(number, NULL) / pow(10, n_decimals);
+}
+
 static int on_number(void *data, const char *text, size_t size) {
     reader *r = data;
     if (is_in(r, TABLE_VOCAB, IN_PAIR) && r->n_pair_parts == 1) {
-        g_autofree char *digits = g_strndup(text, size);
-        g_array_append_vals(r->scores, &(double){g_ascii_strtod(digits, NULL)}, 1);
+        g_array_append_vals(r->scores, &(double){read_score(text, size)}, 1);
         r->n_pair_parts = 0;
         return vocabulary_set(r->vocabulary, r->scores->len - 1, (byte_span){r->key->str, r->key->len}, r->err);
     }

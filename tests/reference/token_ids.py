@@ -19,6 +19,7 @@ import unicodedata
 from pathlib import Path
 
 import gguf
+from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -224,7 +225,7 @@ def hub_records(texts):
     for name in ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M", "EleutherAI/pythia-70m"]:
         yield {"name": name, "ids": digest_of(Tokenizer.from_pretrained(name), texts)}
     # Its Unigram model would find special tokens in any text.
-    t5 = json.loads(Tokenizer.from_pretrained("google-t5/t5-small").to_str())
+    t5 = json.loads(Path(hf_hub_download("google-t5/t5-small", "tokenizer.json")).read_text())
     for token in t5.pop("added_tokens"):
         t5["model"]["vocab"][token["id"]][0] += "\U0010fffd"
     yield {"name": "google-t5/t5-small", "ids": digest_of(Tokenizer.from_str(json.dumps(t5)), texts)}
