@@ -19,6 +19,10 @@ json_t *json_read_object(const char *path, errbuf *err);
 /* The parser beneath both, as json_loadb(), for a value that is only a part of its file. */
 json_t *json_load_python(const char *text, size_t size_bytes, size_t more_flags, json_error_t *fault);
 
+/* A real, as json_parse() would give it. */
+json_t *json_from_double(double number);
+/* A string, a number or a flag as valid UTF-8, and anything else as NULL. Release with g_free(). */
+char *json_scalar_text(const json_t *value);
 /* True for a whole number from 0 to 2^53. Accepts NULL. */
 bool json_to_size(const json_t *value, size_t *size);
 /* The string under key, else fallback. Accepts NULL for object. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/mapping.h"
+#include "base/text.h"
 
 #define BOM "\xEF\xBB\xBF"
 #define FLAGS (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
@@ -80,6 +81,19 @@ json_t *json_read_object(const char *path, errbuf *err) {
         return NULL;
     }
     return g_steal_pointer(&value);
+}
+
+json_t *json_from_double(double number) {
+    return isnan(number) ? json_null() : json_real(isinf(number) ? copysign(1e308, number) : number);
+}
+
+char *json_scalar_text(const json_t *value) {
+    char number[TEXT_NUMBER_SIZE];
+    if (json_is_string(value))
+        return g_utf8_make_valid(json_string_value(value), (gssize)json_string_length(value));
+    if (json_is_number(value))
+        return g_strdup(text_from_double(number, json_number_value(value)));
+    return json_is_boolean(value) ? g_strdup(json_is_true(value) ? "true" : "false") : NULL;
 }
 
 bool json_to_size(const json_t *value, size_t *size) {

@@ -1,11 +1,13 @@
 #include "corpus/encoding.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unicode/ucsdet.h>
+#include <unicode/utf8.h>
 
-enum { SAMPLE_BYTES = 8000, CERTAIN = 100 };
+#include "table/decode.h"
+
+/* Of ICU's confidences, the second is what it gives UTF-8 with a few damaged characters. */
+enum { SAMPLE_BYTES = 8000, CERTAIN = 100, LIKELY = 80 };
 
 #define NO_CONVERTER ((GIConv)-1)
 
@@ -18,13 +20,101 @@ bool encoding_check_name(const char *encoding, errbuf *err) {
     return true;
 }
 
+size_t encoding_utf8_length(const char *bytes, size_t n_bytes) {
+    for (size_t at = 0; at < n_bytes;) {
+        uint64_t words[2];
+        if (n_bytes - at >= sizeof words) {
+            memcpy(words, bytes + at, sizeof words);
+            if (!((words[0] | words[1]) & 0x8080808080808080)) {
+                at += sizeof words;
+                continue;
+            }
+            while (!(bytes[at] & 0x80))
+                at++;
+        }
+        do {
+            size_t start = at;
+            UChar32 c;
+            U8_NEXT(bytes, at, n_bytes, c);
+            if (c < 0)
+                return start;
+        } while (at < n_bytes && bytes[at] & 0x80);
+    }
+    return n_bytes;
+}
+
+static char *likely_encoding(const char *bytes, size_t n_bytes, int least_confidence) {
+    return decode_guess(bytes, MIN(n_bytes, SAMPLE_BYTES), least_confidence);
+}
+
+static bool starts_with_nuls(const stream *s) {
+    return s->n_bytes && memchr(s->bytes, 0, MIN(s->n_bytes, SAMPLE_BYTES));
+}
+
+static char *wide_encoding(const stream *s) {
+    bool has_bom =
+        stream_holds(s, 0, "\xff\xfe") || stream_holds(s, 0, "\xfe\xff") || stream_holds(s, 0, "\0\0\xfe\xff");
+    g_autofree char *name = has_bom || starts_with_nuls(s) ? likely_encoding(s->bytes, s->n_bytes, CERTAIN) : NULL;
+    /* Without a BOM, any array of small integers passes for UTF-32. */
+    bool is_found = name && (g_str_has_prefix(name, "UTF-16") || (has_bom && g_str_has_prefix(name, "UTF-32")));
+    return is_found ? g_steal_pointer(&name) : NULL;
+}
+
 typedef struct {
     stream base;
     GIConv converter;
     const char *encoding;
+    enum { ASCII_SO_FAR, KEPT, CONVERTED } state;
+    size_t n_ascii;            /* Of the source's bytes at hand. */
     char converted[16 * 1024]; /* The caller's room may be less than one character. */
     size_t n_converted, n_given;
 } converted_stream;
+
+/* These spell every character with ASCII's bytes. */
+static bool is_seven_bit(const char *encoding) {
+    return g_regex_match_simple("2022|UTF-?7", encoding, G_REGEX_CASELESS, 0);
+}
+
+static bool is_wide(const char *encoding) {
+    gsize n_bytes = 0;
+    g_free(g_convert("a", 1, encoding, "UTF-8", NULL, &n_bytes, NULL));
+    return n_bytes > 1 && !is_seven_bit(encoding);
+}
+
+/* A few damaged characters do not make it another encoding, in which twelve in a row would hardly be valid by chance.
+ */
+static bool is_meant_as_utf8(const stream *s) {
+    enum { LONGEST_CHARACTER = 4, TELLING_BYTES = 24 };
+    size_t n_valid = encoding_utf8_length(s->bytes, s->n_bytes), n_high = 0;
+    for (size_t i = 0; i < n_valid && n_high < TELLING_BYTES; i++)
+        n_high += (s->bytes[i] & 0x80) != 0;
+    if (n_high == TELLING_BYTES || s->n_bytes - n_valid < (s->has_ended ? 1 : LONGEST_CHARACTER))
+        return true;
+    g_autofree char *likely = n_high ? likely_encoding(s->bytes, s->n_bytes, LIKELY) : NULL;
+    return !g_strcmp0(likely, "UTF-8");
+}
+
+/* Looks at the source from its first byte that is not ASCII, since a folder may mix UTF-8 with the named encoding. */
+static bool settle(converted_stream *c) {
+    stream *source = c->base.source;
+    if (!stream_fill(source, SAMPLE_BYTES))
+        return false;
+    for (c->n_ascii = 0; c->n_ascii < source->n_bytes && (signed char)source->bytes[c->n_ascii] > 0;)
+        c->n_ascii++;
+    bool is_first = !source->offset;
+    if (is_first && is_seven_bit(c->encoding) && c->n_ascii == source->n_bytes)
+        c->state = CONVERTED;
+    /* The first character of UTF-16 may begin with a byte of ASCII. */
+    if (c->state == CONVERTED || c->n_ascii == source->n_bytes || (c->n_ascii && !(is_first && is_wide(c->encoding))))
+        return true;
+    g_autofree char *wide = is_first ? wide_encoding(source) : NULL;
+    bool has_nuls = starts_with_nuls(source), wants_wide = is_wide(c->encoding);
+    c->state = !wide && !(has_nuls && wants_wide) && is_meant_as_utf8(source) ? KEPT : CONVERTED;
+    c->n_ascii = 0;
+    if (c->state == CONVERTED && (wants_wide ? !wide && !has_nuls : wide != NULL))
+        return stream_fail(&c->base, "not %s, but %s", c->encoding, wide ? wide : "an encoding of single bytes") >= 0;
+    return true;
+}
 
 static bool convert_more(converted_stream *c) {
     enum { LONGEST_CHARACTER = 16 };
@@ -42,8 +132,23 @@ static bool convert_more(converted_stream *c) {
     return !is_stuck;
 }
 
+static ssize_t read_unchanged(converted_stream *c, char *out, size_t capacity) {
+    stream *source = c->base.source;
+    if (!stream_fill(source, 1))
+        return stream_fail(&c->base, "cannot be read");
+    size_t n_bytes = MIN(capacity, c->state == KEPT ? source->n_bytes : c->n_ascii);
+    memcpy(out, source->bytes, n_bytes);
+    stream_skip(source, n_bytes);
+    c->n_ascii -= c->state == KEPT ? 0 : n_bytes;
+    return (ssize_t)n_bytes;
+}
+
 static ssize_t read_converted(stream *s, char *out, size_t capacity) {
     converted_stream *c = (converted_stream *)s;
+    if (c->state == ASCII_SO_FAR && !c->n_ascii && !settle(c))
+        return s->has_failed ? -1 : stream_fail(s, "cannot be read");
+    if (c->state != CONVERTED)
+        return read_unchanged(c, out, capacity);
     while (c->n_given == c->n_converted) {
         bool is_last = s->source->has_ended && !s->source->n_bytes;
         if (!convert_more(c))
@@ -69,31 +174,6 @@ stream *encoding_convert(stream *source, const char *encoding) {
     return &c->base;
 }
 
-/* Returns NULL unless ICU is that confident, in percent. Release with g_free(). */
-static char *likely_encoding(const char *bytes, size_t n_bytes, int least_confidence) {
-    UErrorCode status = U_ZERO_ERROR;
-    UCharsetDetector *detector = ucsdet_open(&status);
-    ucsdet_setText(detector, bytes, MIN(n_bytes, SAMPLE_BYTES), &status);
-    const UCharsetMatch *match = ucsdet_detect(detector, &status);
-    bool is_found = match && ucsdet_getConfidence(match, &status) >= least_confidence;
-    char *name = is_found ? g_strdup(ucsdet_getName(match, &status)) : NULL;
-    ucsdet_close(detector);
-    return name;
-}
-
-static bool starts_with_nuls(const stream *s) {
-    return s->n_bytes && memchr(s->bytes, 0, MIN(s->n_bytes, SAMPLE_BYTES));
-}
-
-static char *wide_encoding(const stream *s) {
-    bool has_bom =
-        stream_holds(s, 0, "\xff\xfe") || stream_holds(s, 0, "\xfe\xff") || stream_holds(s, 0, "\0\0\xfe\xff");
-    g_autofree char *name = has_bom || starts_with_nuls(s) ? likely_encoding(s->bytes, s->n_bytes, CERTAIN) : NULL;
-    /* Without a BOM, any array of small integers passes for UTF-32. */
-    bool is_wide = name && (g_str_has_prefix(name, "UTF-16") || (has_bom && g_str_has_prefix(name, "UTF-32")));
-    return is_wide ? g_steal_pointer(&name) : NULL;
-}
-
 bool encoding_is_binary(const stream *s) {
     g_autofree char *wide = wide_encoding(s);
     return !wide && (starts_with_nuls(s) || stream_holds(s, 0, "%PDF-"));
@@ -114,16 +194,12 @@ bool encoding_refuse_wide(const stream *s) {
 }
 
 bool encoding_require_utf8(const stream *s, size_t n_bytes) {
-    if (!n_bytes)
-        return true;
-    const char *at = s->bytes, *end = at + n_bytes;
-    while (!g_utf8_validate_len(at, end - at, &at) && !*at) /* GLib stops at NUL, which is valid. */
-        at++;
-    if (at == end)
+    size_t n_valid = encoding_utf8_length(s->bytes, n_bytes);
+    if (n_valid == n_bytes)
         return true;
     if (encoding_is_binary(s))
-        return error_set(s->err, "%s: a binary file, not text%s", s->place,
-                         stream_holds(s, 0, "PAR1") ? "; pipe Parquet in as JSON Lines, with --input jsonl" : "");
+        return error_set(s->err, "%s: a binary file, not text", s->place);
+    const char *at = s->bytes + n_valid, *end = s->bytes + n_bytes;
     const char *sample = at - MIN(at - s->bytes, SAMPLE_BYTES / 2);
     g_autofree char *likely = likely_encoding(sample, end - sample, 0);
     return refuse(s, at - s->bytes, likely);

@@ -2,80 +2,142 @@
 
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
+#include "table/date.h"
 
-/* "meta.source" reaches into an object, unless a field has that very name. */
-static json_t *find(json_t *record, const char *name) {
-    json_t *value = json_object_get(record, name);
-    const char *dot = strchr(name, '.');
-    return value || !dot ? value : find(json_object_getn(record, name, dot - name), dot + 1);
+enum { N_PLAIN_TEXT_NAMES = 2 };
+
+/* After the first come the names that OpenAI's chats and ShareGPT use, */
+static const char *const TEXT_NAMES[] = {"text", "content", "messages", "conversations", "conversation", NULL};
+/* and those of Dolma, C4, Reddit's dumps and GitHub. */
+static const char *const DATE_NAMES[] = {"date", "created", "timestamp", "created_utc", "created_at", NULL};
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The first n_single names are of no use as lists or objects. */
+static field_choice ask(record_request *request, const char *const *names, size_t n_single) {
+    field_choice choice = {request->n_names, 0};
+    for (; names[choice.count]; choice.count++) {
+        request->single_values |= (uint64_t)(choice.count < n_single) << request->n_names;
+        request->names[request->n_names++] = names[choice.count];
+    }
+    return choice;
 }
 
-static bool refuse_missing(json_t *record, const char *name, const char *purpose, errbuf *err) {
-    if (!json_object_size(record))
+document_fields fields_choose(const corpus_options *options, bool tells_origin) {
+    document_fields f = {.groups_by_month = !g_strcmp0(options->group_by, "month")};
+    record_request *request = &f.request;
+    f.has_own_month = f.groups_by_month && !options->date_field;
+    f.text = options->field ? ask(request, NAMES(options->field), 0) : ask(request, TEXT_NAMES, N_PLAIN_TEXT_NAMES);
+    request->n_telling = request->n_names;
+    f.words = ask(request, NAMES("words"), 1);
+    f.bytes = ask(request, NAMES("bytes"), 1);
+    if (options->since || options->until || f.groups_by_month || tells_origin)
+        f.date = ask(request, options->date_field ? NAMES(options->date_field) : DATE_NAMES, SIZE_MAX);
+    if (options->group_by)
+        f.group = ask(request, NAMES(options->group_by), 0);
+    if (tells_origin)
+        f.id = ask(request, NAMES("id", "url"), SIZE_MAX);
+    return f;
+}
+
+/* The index of the first name that the record has, or else of the first of all. */
+static size_t choose(const corpus_record *record, field_choice choice) {
+    for (size_t i = choice.first; record && i < choice.first + choice.count; i++)
+        if (record->values[i])
+            return i;
+    return choice.first;
+}
+
+static json_t *value_of(const corpus_record *record, field_choice choice) {
+    return record && choice.count ? record->values[choose(record, choice)] : NULL;
+}
+
+static bool refuse_missing(const corpus_record *record, const char *name, const char *purpose, errbuf *err) {
+    if (!record || !*record->field_names)
         return error_set(err, "no \"%s\" field %s: this document has no fields", name, purpose);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (void *field = json_object_iter(record); field; field = json_object_iter_next(record, field))
-        g_ptr_array_add(names, (char *)json_object_iter_key(field));
-    g_ptr_array_add(names, NULL);
-    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-    g_autofree char *suggestion = text_suggest(name, (const char *const *)names->pdata);
-    bool is_near = g_str_has_suffix(suggestion, "?");
+    g_auto(GStrv) names = g_strsplit(record->field_names, ", ", -1);
+    if (g_strv_contains((const char *const *)names, name)) /* Parquet's reader does not open what it cannot use. */
+        return error_set(err, "the \"%s\" field %s is not a single value", name, purpose);
+    g_autofree char *suggestion = text_suggest(name, (const char *const *)names);
+    bool is_near = g_str_has_suffix(suggestion, "?") && !strchr(name, '.');
     return error_set(err, "no \"%s\" field %s; %s%s", name, purpose, is_near ? "" : "it has ",
-                     is_near ? suggestion : list);
+                     is_near ? suggestion : record->field_names);
 }
 
-static int64_t stated_count(json_t *record, const char *name) {
+static int64_t stated_count(const corpus_record *record, field_choice choice) {
     size_t count;
-    return json_to_size(json_object_get(record, name), &count) ? (int64_t)count : -1;
+    return json_to_size(record->values[choice.first], &count) ? (int64_t)count : -1;
 }
 
-bool fields_text(json_t *record, const char *name, document *doc, errbuf *err) {
-    if (!json_is_object(record) && !json_is_string(record))
+static void join_text(GString *joined, const json_t *text) {
+    if (json_string_length(text))
+        g_string_append_len(g_string_append(joined, joined->len ? "\n\n" : ""), json_string_value(text),
+                            (gssize)json_string_length(text));
+}
+
+/* A message's content is a string, or a list of parts of which some are text. A call of a tool has none. */
+static bool join_messages(GString *joined, const json_t *messages) {
+    bool is_chat = json_is_array(messages) && !json_array_size(messages);
+    g_string_truncate(joined, 0);
+    for (size_t i = 0; i < json_array_size(messages); i++) {
+        const json_t *message = json_array_get(messages, i), *content = NULL;
+        for (const char *const *name = NAMES("content", "value", "text"); !content && *name; name++)
+            content = json_object_get(message, *name);
+        is_chat |= content != NULL;
+        join_text(joined, content);
+        for (size_t k = 0; k < json_array_size(content); k++)
+            join_text(joined, json_object_get(json_array_get(content, k), "text"));
+    }
+    return is_chat;
+}
+
+bool fields_text(const document_fields *f, const corpus_record *record, const json_t *bare, GString *joined,
+                 document *doc, errbuf *err) {
+    if (bare && !json_is_string(bare))
         return error_set(err, "a record must be an object or a string");
-    if (!name)
-        name = json_object_get(record, "content") && !json_object_get(record, "text") ? "content" : "text";
-    json_t *text = json_is_string(record) ? record : find(record, name);
+    size_t index = choose(record, f->text);
+    const json_t *text = bare ? bare : record->values[index];
     if (!text)
-        return refuse_missing(record, name, "to take the text from (see --field)", err);
-    if (!json_is_string(text) && !json_is_null(text))
-        return error_set(err, "the \"%s\" field is not a string", name);
-    doc->text = json_string_value(text);
-    doc->size_bytes = json_string_length(text);
-    doc->stated_words = stated_count(record, "words");
-    doc->stated_bytes = stated_count(record, "bytes");
+        return refuse_missing(record, f->request.names[index], "to take the text from (see --field)", err);
+    bool is_plain = json_is_string(text) || json_is_null(text);
+    if (!is_plain && (f->request.single_values >> index & 1 || !join_messages(joined, text)))
+        return error_set(err, "the \"%s\" field is not a string%s", f->request.names[index],
+                         json_is_array(text) ? "; if it holds a chat's messages, name it with --field" : "");
+    doc->text = is_plain ? json_string_value(text) : joined->str;
+    doc->size_bytes = is_plain ? json_string_length(text) : joined->len;
+    doc->stated_words = stated_count(record, f->words);
+    doc->stated_bytes = stated_count(record, f->bytes);
     return true;
 }
 
-static char *field_as_text(json_t *record, const char *name, const char *purpose, errbuf *err) {
-    char number[TEXT_NUMBER_SIZE];
-    json_t *field = find(record, name);
-    if (json_string_length(field))
-        return g_utf8_make_valid(json_string_value(field), (gssize)json_string_length(field));
-    if (json_is_real(field))
-        return g_strdup(text_from_double(number, json_real_value(field)));
-    if (json_is_boolean(field))
-        return g_strdup(json_is_true(field) ? "true" : "false");
+static char *field_as_text(const document_fields *f, const corpus_record *record, field_choice choice,
+                           const char *purpose, errbuf *err) {
+    const char *name = f->request.names[choose(record, choice)];
+    json_t *field = value_of(record, choice);
+    g_autofree char *text = json_scalar_text(field);
+    if (text && *text)
+        return g_steal_pointer(&text);
     if (!field)
         refuse_missing(record, name, purpose, err);
     else
         error_set(err, "the \"%s\" field %s is %s", name, purpose,
-                  json_is_string(field) || json_is_null(field) ? "empty" : "not a single value");
+                  text || json_is_null(field) ? "empty" : "not a single value");
     return NULL;
 }
 
-static char *read_date(json_t *record, const char *purpose, period *date, errbuf *err) {
-    g_autofree char *text = field_as_text(record, "date", purpose, err);
-    if (!text || period_parse(g_strstrip(text), date))
-        return g_steal_pointer(&text);
-    error_set(err, "the date \"%s\" is not a YYYY-MM-DD, YYYY-MM or YYYY of the calendar", text);
-    return NULL;
+static char *read_date(const document_fields *f, const corpus_record *record, const char *purpose, period *date,
+                       errbuf *err) {
+    g_autofree char *text = field_as_text(f, record, f->date, purpose, err);
+    if (!text && record && !value_of(record, f->date))
+        error_set(err, "%s (see --date-field)", err->message);
+    return text && date_parse(text, &date->first, &date->last, err) ? g_steal_pointer(&text) : NULL;
 }
 
-bool fields_date_within(json_t *record, period wanted, bool *is_within, errbuf *err) {
+bool fields_date_within(const document_fields *f, const corpus_record *record, period wanted, bool *is_within,
+                        errbuf *err) {
     period date;
-    g_autofree char *text = read_date(record, "for --since and --until", &date, err);
+    g_autofree char *text = read_date(f, record, "for --since and --until", &date, err);
     if (!text)
         return false;
     *is_within = date.first >= wanted.first && date.last <= wanted.last;
@@ -83,14 +145,33 @@ bool fields_date_within(json_t *record, period wanted, bool *is_within, errbuf *
            error_set(err, "the date \"%s\" is too rough to tell whether it lies within --since and --until", text);
 }
 
-char *fields_group(json_t *record, const char *name, errbuf *err) {
-    if (!g_str_equal(name, "month") || (json_object_get(record, "month") && !json_object_get(record, "date")))
-        return field_as_text(record, name, "for --by", err);
+static char *period_text(period date) {
+    char day[DATE_TEXT_SIZE];
+    double n_days = date.last - date.first + 1;
+    return g_strndup(date_text(day, date.first), strlen(n_days > 31 ? "YYYY" : n_days > 1 ? "YYYY-MM" : "YYYY-MM-DD"));
+}
+
+char *fields_group(const document_fields *f, const corpus_record *record, errbuf *err) {
+    bool has_own_month = f->has_own_month && value_of(record, f->group) && !record->values[f->date.first];
+    if (!f->groups_by_month || has_own_month)
+        return field_as_text(f, record, f->group, "for --by", err);
     period date;
-    g_autofree char *text = read_date(record, "for --by month", &date, err);
-    if (text && date.first / 100 == date.last / 100)
-        return g_strdup_printf("%04d-%02d", date.first / 10000, date.first / 100 % 100);
+    g_autofree char *text = read_date(f, record, "for --by month", &date, err);
+    g_autofree char *month = text ? period_text(date) : NULL;
+    if (month && strlen(month) >= strlen("YYYY-MM"))
+        return g_strndup(month, strlen("YYYY-MM"));
     if (text)
         error_set(err, "the date \"%s\" has no month, for --by month", text);
     return NULL;
+}
+
+char *fields_date(const document_fields *f, const corpus_record *record) {
+    period date;
+    errbuf ignored;
+    g_autofree char *text = json_scalar_text(value_of(record, f->date));
+    return text && date_parse(text, &date.first, &date.last, &ignored) ? period_text(date) : NULL;
+}
+
+char *fields_id(const document_fields *f, const corpus_record *record) {
+    return json_scalar_text(value_of(record, f->id));
 }

@@ -8,17 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
-#include "corpus/encoding.h"
+#include "corpus/file_kinds.h"
 #include "corpus/unpack.h"
 
-enum { HEAD_BYTES = 8000, MAX_PACKING_DEPTH = 8 };
-
-static const char *const COMPRESSED[] = {".gz", ".bz2", ".xz", ".zst", ".zstd", ".lz4", NULL};
-static const char *const ARCHIVES[] = {".tar", ".tgz", ".tbz2", ".txz", ".tzst", ".zip", ".7z", NULL};
-static const char *const JSON_LINES[] = {".jsonl", ".ndjson", NULL};
-static const char *const NEVER_BINARY[] = {".txt", ".json", ".jsonl", ".ndjson", NULL};
-static const char *const PICKLED_WEIGHTS[] = {".pt", ".pth", ".ckpt", ".onnx", ".distcp", NULL};
+enum { MAX_PACKING_DEPTH = 8 };
 
 /* Where in the dataset the walk is. */
 typedef struct {
@@ -27,37 +22,8 @@ typedef struct {
     const char *path; /* Gives the extension; NULL for a pipe. */
     bool is_included; /* By --include, here or further up. */
     int packing_depth;
+    int64_t modified;
 } position;
-
-static bool has_suffix_in(const char *name, const char *const *suffixes) {
-    for (; *suffixes; suffixes++)
-        if (g_str_has_suffix(name, *suffixes))
-            return true;
-    return false;
-}
-
-/* The last part of path, in lower case and without an extension of compression. */
-static char *plain_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    char *name = g_ascii_strdown(slash ? slash + 1 : path, -1);
-    if (has_suffix_in(name, COMPRESSED))
-        *strrchr(name, '.') = '\0';
-    return name;
-}
-
-static bool is_weights(const stream *s, const char *name) {
-    bool is_safetensors = stream_holds(s, 4, "\0\0\0\0{");
-    bool is_gguf = stream_holds(s, 0, "GGUF") && stream_holds(s, 5, "\0\0");
-    bool is_named_so = has_suffix_in(name, PICKLED_WEIGHTS) || !fnmatch("*model*.bin", name, 0);
-    return is_safetensors || is_gguf || g_str_has_suffix(name, ".safetensors") || g_str_has_suffix(name, ".gguf") ||
-           (is_named_so && encoding_is_binary(s)); /* Python's own .pth files are text. */
-}
-
-/* A zip file is known by its name, if it has one: a .docx is no corpus. */
-static bool is_archive(const stream *s, const char *name, bool is_piped) {
-    return has_suffix_in(name, ARCHIVES) || stream_holds(s, 257, "ustar\0") || stream_holds(s, 257, "ustar  \0") ||
-           (is_piped && (stream_holds(s, 0, "PK\3\4") || stream_holds(s, 0, "7z\xbc\xaf")));
-}
 
 static bool is_hidden(const char *name) {
     g_auto(GStrv) parts = g_strsplit(name, "/", -1);
@@ -79,7 +45,7 @@ static bool matches_any(const char *name, const char *const *globs) {
 static position position_below(const position *parent, const char *name) {
     position child = *parent;
     child.name = child.path = name;
-    child.is_included = parent->is_included || matches_any(name, parent->walk->include);
+    child.is_included = parent->is_included || matches_any(name, parent->walk->options->include);
     return child;
 }
 
@@ -90,30 +56,77 @@ static bool leave_out(const position *at, files_reason reason) {
 
 /* An archive is opened all the same, since --include may name files in it. */
 static bool is_wanted(const position *at) {
-    g_autofree char *name = at->is_included || !*at->name ? NULL : plain_name(at->name);
-    return !name || has_suffix_in(name, ARCHIVES);
+    g_autofree char *name = at->is_included || !*at->name ? NULL : file_plain_name(at->name);
+    return !name || file_is_named_archive(name);
+}
+
+static bool visit(const position *at, found_file file) {
+    g_autofree char *own_name = at->path ? g_path_get_basename(at->path) : g_strdup("");
+    file.shown.name = *at->name ? at->name : own_name;
+    file.shown.modified = at->modified;
+    file.is_piped = !at->path;
+    file.options = at->walk->options;
+    file.err = at->walk->err;
+    at->walk->is_stopped = !at->walk->visit(&file, at->walk->data);
+    return !at->walk->is_stopped;
+}
+
+/* After a failure below a folder or in a member. */
+static bool visit_unreadable(const position *at, const char *place) {
+    return at->walk->takes_all && !at->walk->is_stopped && visit(at, (found_file){.shown.place = place});
+}
+
+static bool leave_out_paperwork(const position *at) {
+    if (!at->walk->first_paperwork)
+        at->walk->first_paperwork = g_strdup(at->name);
+    return leave_out(at, FILES_PAPERWORK);
+}
+
+/* A file that was named alone is never left out. */
+static bool judge_file(const position *at, stream *s, const char *name) {
+    files_walk *walk = at->walk;
+    found_file file = {
+        .shown = {.place = s->place, .is_binary = file_is_binary(s, name)}, .content = s, .input = file_input(s, name)};
+    bool is_alone = !*at->name, is_all_text = walk->options->input == CORPUS_TEXT, is_card = file_is_card(s, name);
+    walk->survey.has_card |= is_card;
+    if (is_alone && is_card && !is_all_text)
+        return error_set(s->err, "%s: a dataset's card, not its text; name its folder, or pass --input text", s->place);
+    if (file_has_foreign_records(s, name))
+        return is_alone ? error_set(s->err, "%s: Arrow, Avro and ORC are not read; save it as Parquet", s->place)
+                        : leave_out(at, FILES_FOREIGN);
+    if (is_alone)
+        return visit(at, file);
+    if (is_card || (!is_all_text && file_is_metadata(s, name)) ||
+        (walk->survey.has_records && file.input == CORPUS_BY_EXTENSION &&
+         file_is_paperwork(name, walk->survey.has_card)))
+        return leave_out_paperwork(at);
+    bool is_binary = file.shown.is_binary || (is_all_text && file.input == CORPUS_PARQUET);
+    return is_binary && !walk->takes_all ? leave_out(at, FILES_BINARY) : visit(at, file);
 }
 
 static bool walk_stream(position at, stream *s);
 
-static bool walk_member(const char *name, stream *content, void *data) {
+static bool walk_member(const char *name, int64_t modified, stream *content, void *data) {
     const position *archive = data;
     g_autofree char *full_name = g_build_filename(archive->name, name, NULL);
     position at = position_below(archive, full_name);
+    at.modified = modified;
     if (is_hidden(name))
         return leave_out(&at, FILES_HIDDEN);
     if (!is_wanted(&at))
         return leave_out(&at, FILES_NOT_INCLUDED);
-    return content ? walk_stream(at, content) : leave_out(&at, FILES_SPECIAL);
+    if (!content)
+        return leave_out(&at, FILES_SPECIAL);
+    return walk_stream(at, content) || (!content->source->has_failed && visit_unreadable(&at, content->place));
 }
 
 static bool walk_stream(position at, stream *s) {
     if (at.packing_depth++ > MAX_PACKING_DEPTH)
         return error_set(s->err, "%s: packed more than %d times over", s->place, MAX_PACKING_DEPTH);
-    if (!stream_fill(s, HEAD_BYTES))
+    if (!stream_fill(s, FILES_HEAD_BYTES))
         return false;
-    g_autofree char *name = plain_name(at.path ? at.path : "");
-    if (is_weights(s, name))
+    g_autofree char *name = file_plain_name(at.path ? at.path : "");
+    if (!at.walk->takes_all && file_is_weights(s, name))
         return error_usage(s->err,
                            "%s: these are model weights, not text; give each model a -m of its own, or quote "
                            "the glob: -m 'ckpt/*'",
@@ -121,27 +134,16 @@ static bool walk_stream(position at, stream *s) {
     g_autoptr(stream) unpacked = unpack_compressed(s);
     if (unpacked)
         return walk_stream(at, unpacked);
-    if (is_archive(s, name, !at.path))
-        return unpack_archive(s, walk_member, &at);
-    if (*at.name && !has_suffix_in(name, NEVER_BINARY) && encoding_is_binary(s))
-        return leave_out(&at, FILES_BINARY);
-    corpus_input input = !at.path                          ? CORPUS_BY_EXTENSION
-                         : has_suffix_in(name, JSON_LINES) ? CORPUS_JSONL
-                         : g_str_has_suffix(name, ".json") ? CORPUS_JSON
-                                                           : CORPUS_TEXT;
-    return at.walk->visit(s, input, at.walk->data);
+    return file_is_archive(s, name, !at.path) ? unpack_archive(s, walk_member, &at) : judge_file(&at, s, name);
 }
 
-static bool walk_descriptor(const position *at, int fd, const char *place) {
-    g_autoptr(stream) file = stream_from_file(fd, place, at->walk->err);
-    return walk_stream(*at, file);
-}
-
-static bool walk_file(const position *at, const char *path) {
+static bool walk_file(position at, const char *path, const struct stat *status) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return error_set(at->walk->err, "%s: %s", path, g_strerror(errno));
-    bool ok = walk_descriptor(at, fd, path);
+        return error_set(at.walk->err, "%s: %s", path, g_strerror(errno));
+    g_autoptr(stream) file = stream_from_file(fd, path, at.walk->err);
+    at.modified = status->st_mtime;
+    bool ok = walk_stream(at, file);
     close(fd);
     return ok;
 }
@@ -179,7 +181,8 @@ static bool walk_folder(const position *at, const char *path, const ancestor *se
         g_autofree char *child_path = g_build_filename(path, name, NULL);
         g_autofree char *child_name = g_build_filename(at->name, name, NULL);
         position child = position_below(at, child_name);
-        ok = *name == '.' ? leave_out(at, FILES_HIDDEN) : walk_path(&child, child_path, self);
+        ok = *name == '.' ? leave_out(at, FILES_HIDDEN)
+                          : walk_path(&child, child_path, self) || visit_unreadable(&child, child_path);
     }
     return ok;
 }
@@ -193,29 +196,53 @@ static bool walk_path(const position *at, const char *path, const ancestor *pare
         return leave_out(at, FILES_NOT_INCLUDED);
     if (failure)
         return error_set(at->walk->err, "%s: %s", path, g_strerror(failure));
-    return S_ISREG(self.status.st_mode) ? walk_file(at, path) : leave_out(at, FILES_SPECIAL);
+    return S_ISREG(self.status.st_mode) ? walk_file(*at, path, &self.status) : leave_out(at, FILES_SPECIAL);
 }
 
 static position position_at_root(files_walk *walk, const char *path) {
-    return (position){.walk = walk, .name = "", .path = path, .is_included = !walk->include || !*walk->include};
+    const char *const *include = walk->options->include;
+    return (position){.walk = walk, .name = "", .path = path, .is_included = !include || !*include};
 }
 
-bool files_walk_path(files_walk *walk, const char *path) {
-    position root = position_at_root(walk, path);
-    return walk_path(&root, path, NULL);
+bool files_walk_path(files_walk *walk, const char *path, const char *name) {
+    position root = position_at_root(walk, path), at = *name ? position_below(&root, name) : root;
+    return walk_path(&at, path, NULL);
 }
 
-bool files_walk_piped(files_walk *walk, int fd, const char *place) {
-    position root = position_at_root(walk, NULL);
-    return walk_descriptor(&root, fd, place);
+bool files_walk_piped(files_walk *walk, stream *piped) {
+    return walk_stream(position_at_root(walk, NULL), piped);
+}
+
+bool corpus_wants_file(const corpus_options *options, const char *name) {
+    files_walk walk = {.options = options};
+    position root = position_at_root(&walk, NULL), at = position_below(&root, name);
+    return !is_hidden(name) && is_wanted(&at);
+}
+
+void files_walk_clear(files_walk *walk) {
+    g_free(walk->first_paperwork);
 }
 
 char *files_describe_left_out(const files_walk *walk) {
-    static const char *const reasons[] = {"hidden", "binary", "linked or special", "not matching --include"};
+    static const char *const reasons[] = {"hidden",
+                                          "binary",
+                                          "linked or special",
+                                          "not matching --include",
+                                          "describing the dataset",
+                                          "of Arrow, Avro or ORC (save them as Parquet)"};
     GString *text = g_string_new(NULL);
-    for (int reason = 0; reason < FILES_N_REASONS; reason++)
-        if (walk->n_left_out[reason])
-            g_string_append_printf(text, "%s%" PRIu64 " %s", text->len ? ", " : "", walk->n_left_out[reason],
-                                   reasons[reason]);
+    for (int reason = 0; reason < FILES_N_REASONS; reason++) {
+        uint64_t n_files = walk->n_left_out[reason];
+        if (n_files)
+            g_string_append_printf(text, "%s%" PRIu64 " %s", text->len ? ", " : "", n_files, reasons[reason]);
+        if (n_files && reason == FILES_PAPERWORK)
+            g_string_append_printf(text, " (%s%s)", n_files > 1 ? "such as " : "", walk->first_paperwork);
+    }
     return g_string_free(text, !text->len);
+}
+
+void files_note_left_out(const files_walk *walk, const char *place) {
+    g_autofree char *left_out = files_describe_left_out(walk);
+    if (left_out)
+        log_message(LOG_NOTE, "%s: files left out: %s", place, left_out);
 }

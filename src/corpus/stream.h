@@ -27,6 +27,9 @@ struct stream {
 /* Reads on until n_wanted bytes are at hand or the stream ends. This may move s->bytes. */
 MUST_USE bool stream_fill(stream *s, size_t n_wanted);
 void stream_skip(stream *s, size_t n_bytes);
+/* Brings the next line to hand, and returns its length with its line feed, or 0 at the end and after a failure. Of a
+ * line longer than max_bytes it gives a beginning that is also longer. */
+size_t stream_line(stream *s, size_t max_bytes);
 /* Reads to the end, where a decoder checks its sum. */
 MUST_USE bool stream_drain(stream *s);
 /* Whether the bytes at hand hold a string literal at that offset. */
@@ -41,6 +44,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(stream, stream_close)
 
 /* Reads a regular file from its start. The caller closes fd. */
 stream *stream_from_file(int fd, const char *place, errbuf *err);
+stream *stream_from_pipe(int fd, const char *place, errbuf *err);
 bool stream_is_file(const stream *s);
+/* Another stream of the same file. */
+stream *stream_reopen(const stream *file);
+/* Moves the rest of s into a nameless file in $TMPDIR. Returns its descriptor, or -1. */
+int stream_copy_to_file(stream *s);
 /* As lseek(), for a stream that is a file. */
 int64_t stream_seek(stream *s, int64_t offset, int whence);

@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <string.h>
 #include <zlib.h>
+#include <zstd.h>
 
 /* gzip goes through zlib, because libarchive does not check its CRC. */
 typedef struct {
@@ -52,6 +53,43 @@ static stream *open_gzip(stream *source) {
     if (inflateInit2(&gzip->zlib, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
         stream_fail(&gzip->base, "out of memory");
     return &gzip->base;
+}
+
+/* zstd goes through libzstd, because libarchive refuses the long windows of `zstd --long`. */
+typedef struct {
+    stream base;
+    ZSTD_DStream *zstd;
+    bool is_between_frames;
+} zstd_stream;
+
+static ssize_t read_zstd(stream *s, char *out, size_t capacity) {
+    zstd_stream *z = (zstd_stream *)s;
+    ZSTD_outBuffer output = {out, capacity, 0};
+    while (!output.pos && stream_fill(s->source, 1) && (s->source->n_bytes || !z->is_between_frames)) {
+        ZSTD_inBuffer input = {s->source->bytes, s->source->n_bytes, 0};
+        size_t status = ZSTD_decompressStream(z->zstd, &output, &input);
+        stream_skip(s->source, input.pos);
+        if (ZSTD_isError(status))
+            return stream_fail(s, "the zstd data cannot be unpacked: %s", ZSTD_getErrorName(status));
+        if (!input.size && !output.pos)
+            return stream_fail(s, "the zstd data is cut short");
+        z->is_between_frames = !status;
+    }
+    return s->source->has_failed ? stream_fail(s, "cannot be read") : (ssize_t)output.pos;
+}
+
+static void close_zstd(stream *s) {
+    ZSTD_freeDStream(((zstd_stream *)s)->zstd);
+}
+
+static stream *open_zstd(stream *source) {
+    zstd_stream *z = g_new(zstd_stream, 1);
+    *z = (zstd_stream){stream_over(source, read_zstd, close_zstd), .zstd = ZSTD_createDStream()};
+    if (z->zstd)
+        ZSTD_DCtx_setParameter(z->zstd, ZSTD_d_windowLogMax, ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    else
+        stream_fail(&z->base, "out of memory");
+    return &z->base;
 }
 
 /* The data of libarchive's current entry. */
@@ -132,7 +170,7 @@ stream *unpack_compressed(stream *source) {
         return open_filter(source, archive_read_support_filter_xz);
     /* pzstd starts with a skippable frame. */
     if (stream_holds(source, 0, "\x28\xb5\x2f\xfd") || stream_holds(source, 0, "P*M\x18"))
-        return open_filter(source, archive_read_support_filter_zstd);
+        return open_zstd(source);
     if (stream_holds(source, 0, "\x04\x22\x4d\x18"))
         return open_filter(source, archive_read_support_filter_lz4);
     return NULL;
@@ -154,17 +192,24 @@ static bool visit_member(stream *source, struct archive *archive, struct archive
     if (!name)
         return error_set(source->err, "%s: a file in it has a name that cannot be read", source->place);
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
-        return visit(name, NULL, data);
+        return visit(name, 0, NULL, data);
     g_autofree char *place = g_strconcat(source->place, "/", name, NULL);
     g_autoptr(stream) content = &open_entry(source, archive, NULL)->base;
     content->place = place;
-    return visit(name, content, data);
+    return visit(name, archive_entry_mtime(entry), content, data);
+}
+
+/* libarchive is content with a tar that stops where a header should be. A whole one has blocks of zeros there. */
+static bool lacks_end_marker(struct archive *archive) {
+    return (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+           archive_read_header_position(archive) == archive_filter_bytes(archive, 0);
 }
 
 bool unpack_archive(stream *source, member_visitor visit, void *data) {
     struct archive *archive = archive_read_new();
     g_autoptr(stream) whole = &open_entry(source, archive, close_archive)->base;
     archive_read_support_format_tar(archive);
+    archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     archive_read_support_format_zip(archive);
     archive_read_support_format_7zip(archive);
     if (stream_is_file(source))
@@ -182,5 +227,7 @@ bool unpack_archive(stream *source, member_visitor visit, void *data) {
         freelocale(utf8);
     if (ok && status != ARCHIVE_EOF)
         return fail_as_archive(whole, archive) >= 0;
+    if (ok && lacks_end_marker(archive))
+        return stream_fail(whole, "the tar archive is cut short: it has no end marker") >= 0;
     return ok && (stream_is_file(source) || stream_drain(source));
 }

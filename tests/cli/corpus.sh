@@ -1,28 +1,7 @@
 # shellcheck shell=bash
 # Datasets as they come. jq, tar and the compressors make the files and say what is in them.
-DANISH=$ROOT/data/sample/danish.jsonl
-
-# gives TEXTS ARGUMENTS...: TEXTS is the JSON array of the documents that must come out.
-gives() {
-    succeeds list_documents "${@:2}"
-    expect_equal "$(jq -cs 'map(.text)' stdout)" "$1"
-}
-gives_danish() { gives "$(jq -cs 'map(.text)' "$DANISH")" "$@"; }
-
-# refused STATUS MESSAGE ARGUMENTS...
-refused() {
-    expect_status "$1" list_documents "${@:3}"
-    expect_in stderr "$2"
-}
-
-# within_memory MEGABYTES COMMAND...: caps the heap, which leaves out the mapped libraries.
-within_memory() { (ulimit -d $(($1 * 1000)) && "${@:2}"); }
-
-flip_byte() {
-    local old
-    old=$(od -An -tu1 -j"$2" -N1 "$1")
-    printf '%b' "\\0$(printf %o $((old ^ 1)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
-}
+# shellcheck source=tests/support/corpus.sh
+. "$ROOT/tests/support/corpus.sh"
 
 test_a_text_file_is_one_document_with_its_line_ends_and_without_its_bom() {
     printf '\xef\xbb\xbfa\r\nb\0c\n' >a.txt
@@ -159,6 +138,65 @@ test_a_damaged_archive_is_an_error() {
     refused 1 'a.zip/a.txt: cannot be unpacked' a.zip
 }
 
+test_a_tar_cut_between_members_is_an_error_and_joined_ones_are_read_whole() {
+    for i in 1 2 3 4; do printf %s $i >$i.txt; done
+    tar -cf a.tar 1.txt 2.txt && tar -czf b.tgz 3.txt 4.txt
+    head -c 1024 a.tar >cut.tar
+    refused 1 'cut.tar: the tar archive is cut short' cut.tar
+    refused 1 'is cut short' - < <(cat a.tar cut.tar | gzip)
+    { gzip <a.tar && cat b.tgz; } >joined.tgz
+    gives '["1","2","3","4"]' joined.tgz
+}
+
+test_zstd_may_have_a_long_window() {
+    need_program zstd
+    zstd --long=31 < <(cat "$DANISH") >a.jsonl.zst
+    gives_danish a.jsonl.zst
+}
+
+test_what_describes_a_dataset_is_named_and_not_scored() {
+    mkdir -p set/data
+    printf -- '---\nlicense: mit\n---\n# Ferries\n' >set/README.md
+    echo '{"description": ""}' >set/dataset_infos.json
+    refused 1 'no documents; files left out: 2 describing the dataset' set
+    refused 1 "README.md: a dataset's card" set/README.md
+    printf 'import datasets' >set/load.py && cp "$DANISH" set/data/part-0000
+    gives_danish set
+    expect_in stderr '3 describing the dataset (such as README.md)'
+    rm set/load.py && printf 'Ferries' >set/README.md
+    gives_danish set
+    rm set/data/*
+    gives '["Ferries"]' set
+}
+
+test_data_that_is_not_there_or_not_readable_is_named() {
+    mkdir set && printf 'text' >set/a.txt
+    for name in b.txt b.parquet b.jsonl.gz b.zip; do
+        printf 'version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n' >set/$name
+        refused 1 "set/$name: a Git LFS pointer" set
+        rm set/$name
+    done
+    printf '\xff\xff\xff\xff\0' >set/a.arrow
+    refused 1 'save it as Parquet' set/a.arrow
+    echo '<p>a</p>' >set/a.html
+    succeeds list_documents --field body set
+    expect_in stderr '1 of Arrow'
+    expect_in stderr 'HTML files taken with their markup: 1'
+    expect_in stderr 'taken whole despite --field: 2'
+}
+
+test_a_walk_over_files_gives_their_dates_and_outlives_a_bad_one() {
+    mkdir set && printf '\x1f\x8b...' >set/1.gz && printf '%%PDF-1' >set/2.pdf && printf 'bl\xe5' >set/3.txt
+    echo '{"text": "a", "url": "u", "created": "2026-10-05T08:00"}' >set/4.jsonl
+    touch -d @1791158400 set/* && tar --sort=name -C set -cf set.tar 1.gz 2.pdf 3.txt 4.jsonl
+    for path in set set.tar; do
+        succeeds list_documents --files $path
+        expect_equal "$(field file '.fault' | xargs)" "1.gz 3.txt"
+        expect_equal "$(field binary_bytes '.file == "2.pdf"') $(field modified '.file == "2.pdf"')" "6 1791158400"
+        expect_equal "$(field date .text) $(field id .text)" "2026-10-05 u"
+    done
+}
+
 test_names_in_an_archive_reach_nothing_outside_it() {
     mkdir in && printf 'outside' >secret && printf 'inside' >a.txt && ln -s "$PWD/secret" link.txt
     tar -cPf in/a.tar --transform 's|^a.txt|../escaped.txt|' a.txt link.txt
@@ -184,11 +222,12 @@ test_model_weights_are_a_usage_error_wherever_they_lie() {
     done
 }
 
-test_a_pipe_serves_every_pass_and_json_in_it_must_be_declared() {
+test_a_pipe_serves_every_pass_and_doubtful_json_in_it_must_be_declared() {
     gives '["some text"]' - < <(printf 'some text')
     gives_danish --input jsonl - < <(gzip <"$DANISH")
     gives_danish --input jsonl <(cat "$DANISH")
-    refused 2 '--input' - <"$DANISH"
+    gives_danish - <"$DANISH"
+    refused 2 '--input' - <<<'["a", "b"]'
     gives '["[1] A note"]' --input text - < <(printf '[1] A note')
 }
 
@@ -207,8 +246,34 @@ test_another_encoding_is_named_with_its_offset_and_converted_on_request() {
     printf 'ab\x81' >undefined.txt
     refused 1 'not windows-1252 at byte offset 2' --encoding windows-1252 undefined.txt
     refused 2 '"klingon" is not known' --encoding klingon utf8.txt
-    printf 'PAR1\x15\0\xff' >a.parquet
-    refused 1 'pipe Parquet in' a.parquet
+    printf '\x89PNG\0' >a.png
+    refused 1 'a.png: a binary file' a.png
+}
+
+test_an_encoding_converts_only_the_files_that_are_not_utf8() {
+    mkdir mixed
+    printf 'bl\xe5' >mixed/1.txt && printf 'grød' >mixed/2.txt && printf 'plain' >mixed/3.txt
+    gives '["blå","grød","plain"]' --encoding latin1 mixed
+    printf 'blå' | iconv -f UTF-8 -t UTF-16LE >mixed/1.txt
+    gives '["blå","grød","plain"]' --encoding UTF-16LE mixed
+    for encoding in ISO-2022-JP UTF-7 EUC-JP; do
+        printf '日本語です' | iconv -f UTF-8 -t $encoding >mixed/1.txt
+        gives '["日本語です","grød","plain"]' --encoding $encoding mixed
+    done
+    for last in 'å' '\xe5'; do
+        { repeated 50000 '"plain"\n' && printf '"%b"' "$last"; } >late.jsonl
+        succeeds list_documents --encoding latin1 late.jsonl
+        expect_equal "$(tail -n 1 stdout | jq -r .text)" å
+    done
+}
+
+test_a_file_in_another_encoding_than_the_named_one_is_refused() {
+    printf 'bl\xe5b\xe6r' >latin.txt
+    refused 1 'latin.txt: not UTF-16' --encoding UTF-16 latin.txt
+    printf 'blåbær' | iconv -f UTF-8 -t UTF-16 >wide.txt
+    refused 1 'wide.txt: not latin1, but UTF-16' --encoding latin1 wide.txt
+    { repeated 30 'blåbær ' && printf '\xe5 '; } >damaged.txt
+    refused 1 'damaged.txt: not UTF-8 at byte offset 270' --encoding latin1 damaged.txt
 }
 
 dated() { jq -nc '$ARGS.positional[] | {text: ., date: .}' --args "$@" >dated.jsonl; }
@@ -223,9 +288,27 @@ test_dates_keep_both_ends_of_a_period() {
     refused 2 'is after --until' --since 2026 --until 2025 dated.jsonl
 }
 
+test_dates_are_read_as_programs_write_them() {
+    # 1791158400 is 2026-10-05, by `date -ud @1791158400`.
+    printf '{"text": "a", "date": %s}\n' 1791158400 1791158400.5 '"1791158400"' 1791158400000 1791158400000000 \
+        1791158400000000000 20261005 '"Mon, 05 Oct 2026 08:00:00 GMT"' '"2026-10-05 8am"' >a.jsonl
+    succeeds list_documents --since 2026-10-05 --until 2026-10-05 a.jsonl
+    expect_equal "$(wc -l <stdout)" 9
+    printf '{"text": "a", "date": %s}\n' '"1851-10-18"' '"0001-01-01T00:00:00Z"' -315619200000 >old.jsonl
+    succeeds list_documents --by month --since 0001 old.jsonl
+    expect_equal "$(field group | xargs)" "1851-10 0001-01 1960-01"
+}
+
+test_the_date_may_lie_in_another_field() {
+    printf '{"text": "%s", "added": "2027", "created": "%s", "meta": {"seen": "%s"}}\n' a 2025 2026 b 2026 2025 >a.jsonl
+    gives '["b"]' --since 2026 a.jsonl
+    gives '["a"]' --since 2026 --date-field meta.seen a.jsonl
+    refused 1 'it has text, published (see --date-field)' --since 2026 - <<<'{"text": "a", "published": "2026"}'
+}
+
 test_a_document_that_cannot_be_dated_is_an_error() {
     dated 2025-01-01 03/04/2025
-    refused 1 'dated.jsonl:2: the date "03/04/2025" is not' --since 2025 dated.jsonl
+    refused 1 'dated.jsonl:2: "03/04/2025" is ambiguous' --since 2025 dated.jsonl
     dated 2025
     refused 1 'too rough' --since 2025-06 dated.jsonl
     refused 1 'has no month' --by month dated.jsonl
@@ -264,7 +347,7 @@ test_a_sample_smaller_than_one_document_is_its_beginning() {
 
 test_a_million_tiny_documents_take_flat_memory() {
     need_full_speed
-    { echo '[' && yes '{"text": "tiny", "padding": "......."},' | head -n 999999 && echo '"tiny"]'; } | gzip -1 >a.json.gz
+    { echo '[' && repeated 999999 '{"text": "tiny", "padding": "......."},\n' && echo '"tiny"]'; } | gzip -1 >a.json.gz
     within_memory 20 succeeds list_documents --count a.json.gz
     expect_equal "$(cat stdout)" 4000000
 }

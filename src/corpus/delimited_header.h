@@ -1,0 +1,23 @@
+/* What the first rows of a CSV or TSV file say of its layout. */
+#pragma once
+
+#include <csv.h>
+
+#include "corpus/records.h"
+
+enum { NO_COLUMN = -1 };
+
+typedef struct {
+    char delimiter;
+    bool has_header;
+    size_t n_title_rows;            /* Above the header, not counting empty ones. */
+    size_t n_columns;               /* Of the header, or else of the first row. */
+    int columns[CORPUS_MAX_FIELDS]; /* For each name of the request. */
+    size_t n_named;                 /* The names that the header has. */
+    bool is_evident;                /* The first row has a telling name among others, and the second is as wide. */
+} delimited_layout;
+
+/* Keeps the spaces of cells, since they are text. Release with csv_free(). */
+void delimited_parser_init(struct csv_parser *parser, char delimiter, unsigned char options);
+/* Finds the delimiter, unless one is given, under which the header has most of the request's names. */
+delimited_layout delimited_find_layout(stream *content, char delimiter, const record_request *request);

@@ -1,0 +1,70 @@
+#include "corpus/forms.h"
+
+#include <string.h>
+
+#include "base/mapping.h"
+#include "corpus/encoding.h"
+
+typedef struct {
+    corpus_input input;
+    char delimiter; /* 0 where the header must tell it. */
+} form;
+
+static form form_of(const found_file *file, stream *content, const corpus_options *options,
+                    const record_request *request) {
+    corpus_input input = options->input != CORPUS_BY_EXTENSION ? options->input : file->input;
+    if (input != CORPUS_BY_EXTENSION)
+        return (form){input, input == CORPUS_TSV ? '\t' : 0};
+    if (records_are_json(content, request))
+        return (form){CORPUS_JSONL, 0};
+    char delimiter = records_delimiter(content, request);
+    return (form){delimiter ? CORPUS_CSV : CORPUS_TEXT, delimiter};
+}
+
+bool form_holds_records(const found_file *file, const corpus_options *options, const record_request *request) {
+    return form_of(file, file->content, options, request).input != CORPUS_TEXT;
+}
+
+static bool refuse_pointer(const stream *content) {
+    return !stream_holds(content, 0, LFS_POINTER) || error_set(content->err, "%s: " LFS_POINTER_ADVICE, content->place);
+}
+
+bool form_load(stream *content) {
+    return refuse_pointer(content) && stream_fill(content, RECORD_MAX_BYTES + 1) &&
+           (content->n_bytes <= RECORD_MAX_BYTES ||
+            error_set(content->err, "%s: " RECORD_TOO_LARGE "; split it, or pass --input if it holds records",
+                      content->place));
+}
+
+static bool read_text(stream *content, const record_request *request, text_visitor take_text) {
+    return !take_text || !record_is_wanted(request) ||
+           (form_load(content) && encoding_require_utf8(content, content->n_bytes) &&
+            take_text(content, request->data));
+}
+
+bool form_read(const found_file *file, const corpus_options *options, const record_request *request,
+               text_visitor take_text) {
+    stream *content = file->content;
+    corpus_input named = options->input != CORPUS_BY_EXTENSION ? options->input : file->input;
+    if (!refuse_pointer(content))
+        return false;
+    /* Both are UTF-8 by definition, and count their bytes. */
+    if (named == CORPUS_PARQUET)
+        return records_visit_parquet(content, request);
+    if (named == CORPUS_WET)
+        return records_visit_wet(content, request);
+    g_autoptr(stream) converted = options->encoding ? encoding_convert(content, options->encoding) : NULL;
+    if (converted)
+        content = converted;
+    if (!stream_fill(content, FILES_HEAD_BYTES) || !encoding_refuse_wide(content))
+        return false;
+    form f = form_of(file, content, options, request);
+    if (f.input == CORPUS_CSV || f.input == CORPUS_TSV)
+        return records_visit_delimited(content, f.delimiter, request);
+    if (f.input != CORPUS_TEXT)
+        return records_visit_json(content, request);
+    if (file->is_piped && named == CORPUS_BY_EXTENSION && records_start_as_json(content))
+        return error_usage(content->err, "%s starts as JSON does; say what it is with --input jsonl, json or text",
+                           content->place);
+    return !content->has_failed && read_text(content, request, take_text);
+}
