@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+#define LFS_POINTER "version https://git-lfs"
+#define LFS_POINTER_ADVICE "a Git LFS pointer, not the file itself; run `git lfs pull` in its folder"
+
 /* Refuses what is not a plain file, and a Git LFS pointer. Release with g_bytes_unref(). */
 GBytes *mapping_open(const char *path, errbuf *err);
 /* Drops the pages of this part of a file from mapping_open(), and those that the kernel mapped around it. Reading

@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#define LFS_POINTER "version https://git-lfs"
-
 /* One fault maps its neighbours too, up to a whole page table. Pages left there would add up, tensor by tensor. */
 enum { FAULT_REACH_BYTES = 2 << 20 };
 
@@ -29,7 +27,7 @@ GBytes *mapping_open(const char *path, errbuf *err) {
     }
     if (g_mapped_file_get_length(file) >= strlen(LFS_POINTER) &&
         !memcmp(g_mapped_file_get_contents(file), LFS_POINTER, strlen(LFS_POINTER))) {
-        error_format(err, false, "%s: a Git LFS pointer, not the file itself; run `git lfs pull` in its folder", path);
+        error_format(err, false, "%s: " LFS_POINTER_ADVICE, path);
         return NULL;
     }
     return g_mapped_file_get_bytes(file);

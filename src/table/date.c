@@ -3,9 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "table/number.h"
 
-enum { MAX_FIELDS = 3, FIRST_YEAR = 1900, LAST_YEAR = 2199, SPREADSHEET_EPOCH = 693594 /* 1899-12-30 */ };
+enum { MAX_FIELDS = 3, SPREADSHEET_EPOCH = 693594 /* 1899-12-30 */, UNIX_EPOCH = 719163 };
+/* Outside these, a table's date is a slip, and a count since 1970 is of another unit. */
+enum { FIRST_YEAR = 1900, LAST_YEAR = 2199 };
 
 /* The orders in which three numbers may be meant. */
 enum { YEAR_FIRST, DAY_FIRST, MONTH_FIRST, N_ORDERS, ALL_ORDERS = (1 << N_ORDERS) - 1 };
@@ -45,7 +48,8 @@ static bool split_fields(const char *text, fields *f) {
                 return false;
             f->values[f->n] = value;
             f->n_digits[f->n++] = (int)(at - start);
-            if (*at == 'T' && g_ascii_isdigit(at[1]))
+            bool is_iso_day = f->n == MAX_FIELDS && f->n_digits[0] == 4;
+            if ((*at == 'T' && g_ascii_isdigit(at[1])) || (is_iso_day && (*at == 'T' || *at == ' ')))
                 return true;
         } else if (g_ascii_isalpha(*at)) {
             while (g_ascii_isalpha(*at))
@@ -60,9 +64,7 @@ static bool split_fields(const char *text, fields *f) {
 }
 
 double date_day(int year, int month, int day) {
-    year += year < 100 ? 2000 : 0;
-    if (year < FIRST_YEAR || year > LAST_YEAR || month < 1 || month > 12 || day > 31 ||
-        !g_date_valid_dmy(day, month, year))
+    if (year > 9999 || month < 1 || month > 12 || day > 31 || !g_date_valid_dmy(day, month, year))
         return NAN;
     GDate date;
     g_date_clear(&date, 1);
@@ -75,6 +77,25 @@ GDate date_calendar(double day) {
     g_date_clear(&date, 1);
     g_date_set_julian(&date, (guint32)day);
     return date;
+}
+
+/* Seconds, milliseconds, microseconds or nanoseconds since 1970: the first that gives a likely day. Eight digits are
+ * YYYYMMDD. */
+static bool read_epoch(const char *text, double *day) {
+    double count;
+    if (!text_to_double(text, &count))
+        return false;
+    for (int step = 0; step < 4 && fabs(count) >= 1e8; step++, count /= 1000) {
+        *day = UNIX_EPOCH + floor(count / 86400);
+        if (*day >= date_day(FIRST_YEAR, 1, 1) && *day <= date_day(LAST_YEAR, 12, 31))
+            return true;
+    }
+    return false;
+}
+
+/* A year of two digits is of this century. */
+static int year_at(const fields *f, int i) {
+    return f->n_digits[i] == 4 ? f->values[i] : f->n_digits[i] <= 2 ? 2000 + f->values[i] : 0;
 }
 
 static bool is_month_alone(const fields *f) {
@@ -94,7 +115,7 @@ static double read_in_order(const fields *f, int order) {
     if (is_month_alone(f))
         return read_month(f);
     if (f->named_month)
-        return f->n == 2 ? date_day(v[!starts_with_year], f->named_month, v[starts_with_year]) : NAN;
+        return f->n == 2 ? date_day(year_at(f, !starts_with_year), f->named_month, v[starts_with_year]) : NAN;
     if (f->n == 1 && f->n_digits[0] == 8)
         return date_day(v[0] / 10000, v[0] / 100 % 100, v[0] % 100);
     if (f->n == 1 && f->n_digits[0] == 5) /* A spreadsheet's own count of days, saved without its format. */
@@ -102,8 +123,8 @@ static double read_in_order(const fields *f, int order) {
     if (f->n != 3)
         return NAN;
     if (starts_with_year || order == YEAR_FIRST)
-        return f->n_digits[0] > 1 ? date_day(v[0], v[1], v[2]) : NAN;
-    return f->n_digits[2] < 2 ? NAN : order == DAY_FIRST ? date_day(v[2], v[1], v[0]) : date_day(v[2], v[0], v[1]);
+        return f->n_digits[0] > 1 ? date_day(year_at(f, 0), v[1], v[2]) : NAN;
+    return f->n_digits[2] < 2 ? NAN : date_day(year_at(f, 2), v[order == DAY_FIRST], v[order != DAY_FIRST]);
 }
 
 /* Reads a date in each of the given orders. Returns those that give a real date, and sets *is_settled if they agree. */
@@ -146,6 +167,7 @@ static bool read_settled(const char *text, int orders, double *day, errbuf *err)
 double *date_column(const table *t, int column, errbuf *err) {
     size_t n_rows = table_n_rows(t), row = 0;
     g_autofree double *days = g_new(double, n_rows + 1);
+    double first_day = date_day(FIRST_YEAR, 1, 1), last_day = date_day(LAST_YEAR, 12, 31);
     int orders = ALL_ORDERS;
     if (!table_check_unique(t, column, err))
         return NULL;
@@ -155,9 +177,15 @@ double *date_column(const table *t, int column, errbuf *err) {
         if ((g_ascii_isdigit(*text) || !number_is_blank(text)) && !read_text(text, &orders, &days[row], err))
             goto fail;
     }
-    for (row = 0; row < n_rows; row++)
-        if (isinf(days[row]) && !read_settled(table_text(t, row, column), orders, &days[row], err))
+    for (row = 0; row < n_rows; row++) {
+        const char *text = table_text(t, row, column);
+        if (isinf(days[row]) && !read_settled(text, orders, &days[row], err))
             goto fail;
+        if (days[row] < first_day || days[row] > last_day) {
+            error_set(err, "\"%s\" is not a date from %d to %d", text, FIRST_YEAR, LAST_YEAR);
+            goto fail;
+        }
+    }
     return g_steal_pointer(&days);
 fail:
     table_blame(t, row, column, err);
@@ -165,6 +193,10 @@ fail:
 }
 
 bool date_parse(const char *text, double *first_day, double *last_day, errbuf *err) {
+    if (read_epoch(text, first_day)) {
+        *last_day = *first_day;
+        return true;
+    }
     fields f = {0};
     bool is_year = split_fields(text, &f) && f.n == 1 && !f.named_month && f.n_digits[0] == 4;
     if (is_year && !isnan(*first_day = date_day(f.values[0], 1, 1))) {

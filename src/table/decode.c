@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 #include <unistd.h>
 
@@ -27,18 +26,23 @@ static bool refuse_other_formats(const GString *bytes, errbuf *err) {
     return bytes->len <= TABLE_MAX_BYTES || error_set(err, "a table may have at most %d MiB", TABLE_MAX_BYTES >> 20);
 }
 
-static char *convert(const GString *bytes, errbuf *err) {
+char *decode_guess(const char *bytes, size_t size_bytes, int least_confidence) {
     UErrorCode status = U_ZERO_ERROR;
     UCharsetDetector *detector = ucsdet_open(&status);
-    ucsdet_setText(detector, bytes->str, (int32_t)bytes->len, &status);
+    ucsdet_setText(detector, bytes, (int32_t)size_bytes, &status);
     const UCharsetMatch *match = ucsdet_detect(detector, &status);
-    int32_t capacity = 3 * (int32_t)bytes->len + 1, length = 0;
-    g_autofree char *text = g_malloc(capacity);
-    if (match)
-        length = ucnv_convert("UTF-8", ucsdet_getName(match, &status), text, capacity, bytes->str, (int32_t)bytes->len,
-                              &status);
+    bool is_found = match && ucsdet_getConfidence(match, &status) >= least_confidence;
+    char *name = is_found ? g_strdup(ucsdet_getName(match, &status)) : NULL;
     ucsdet_close(detector);
-    if (match && U_SUCCESS(status) && length < capacity && g_utf8_validate_len(text, length, NULL))
+    return name;
+}
+
+static char *convert(const GString *bytes, errbuf *err) {
+    gsize length = 0;
+    g_autofree char *encoding = decode_guess(bytes->str, bytes->len, 0);
+    g_autofree char *text =
+        encoding ? g_convert(bytes->str, (gssize)bytes->len, "UTF-8", encoding, NULL, &length, NULL) : NULL;
+    if (text && g_utf8_validate_len(text, length, NULL))
         return g_steal_pointer(&text);
     error_set(err, "this is not text in any known encoding; save it as CSV in UTF-8");
     return NULL;

@@ -148,8 +148,8 @@ char *table_key(const char *text) {
 
 static char *without_unit(const char *header) {
     size_t length = strcspn(header, "([");
-    g_autofree char *unit = table_key(header + length);
-    return g_strndup(header, unit_is_known(unit) || !strcmp(unit, "yyyymmdd") ? length : strlen(header));
+    g_autofree char *rest = table_key(header + length);
+    return g_strndup(header, unit_is_known(rest) || !strcmp(rest, "yyyymmdd") ? length : strlen(header));
 }
 
 static bool headers_are_alike(const char *a, const char *b) {

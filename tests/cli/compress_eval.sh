@@ -104,7 +104,7 @@ a.txt
 -m xz a.txt --precision low
 -m xz a.txt --device tpu
 -m xz a.txt --format xml
--m xz a.txt --input csv
+-m xz a.txt --input xml
 -m xz a.txt --max-bytes lots
 -m xz a.txt --shard 0/2
 -m xz a.txt --shard 2/2 --results r

@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # Models by Hub name, against tests/support/mock_hub.py.
+# shellcheck source=tests/support/hub.sh
+. "$ROOT/tests/support/hub.sh"
 SAMPLES=$ROOT/tests/data/weights
 CACHE=home/.cache/huggingface/hub
 BLOBS=$CACHE/models--acme--tiny/blobs
@@ -18,15 +20,8 @@ add_ggufs() {
 }
 
 start_hub() {
-    need_program python3
-    unset "${!HF_@}" "${!HUGGING@}" TRANSFORMERS_OFFLINE XDG_CACHE_HOME
     add_model acme/tiny
-    coproc MOCK { exec python3 "$ROOT/tests/support/mock_hub.py"; }
-    # shellcheck disable=SC2064
-    trap "kill $MOCK_PID" EXIT
-    read -r HF_ENDPOINT <&"${MOCK[0]}"
-    export HF_ENDPOINT HOME=$PWD/home no_proxy='*'
-    touch requests
+    serve_hub
 }
 
 faults() { printf '%s\n' "$@" >faults; }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "hub/locate.h"
 #include "table/decode.h"
 
 static void append(GArray *list, const char *name, const char *source) {
@@ -32,13 +33,14 @@ static bool add_paths(GArray *list, const char *name, const char *pattern) {
 bool names_add(GArray *list, const char *argument, errbuf *err) {
     if (add_paths(list, NULL, argument))
         return true;
-    const char *equals = strchr(argument, '='), *source = equals ? equals + 1 : argument;
+    const char *equals = hub_is_dataset(argument) ? NULL : strchr(argument, '=');
+    const char *source = equals ? equals + 1 : argument;
     g_autofree char *name = equals ? g_strndup(argument, equals - argument) : NULL;
     if (!*source || (name && !*name))
         return error_usage(err, "\"%s\" is neither a path nor NAME=PATH", argument);
     if (name && add_paths(list, name, source))
         return true;
-    if (strpbrk(source, "*?"))
+    if (strpbrk(source, "*?") && !hub_is_dataset(source))
         return error_usage(err, "%s: no path matches this pattern", argument);
     append(list, name, source);
     return true;
@@ -117,6 +119,8 @@ bool names_complete(GArray *list, const char *kind, errbuf *err) {
     }
     for (size_t i = 0; i < list->len; i++) {
         named_source *item = &g_array_index(list, named_source, i);
+        if (!item->name && hub_is_dataset(item->source)) /* Its end, such as *.parquet, would say nothing. */
+            item->name = g_intern_string((char *)paths->pdata[i] + strlen("hf://datasets/"));
         if (!item->name)
             item->name = g_intern_string(shortest_unique_end(paths->pdata[i], counts));
     }

@@ -23,7 +23,8 @@ static const char DETAILS[] =
     "\n"
     "MODEL is [NAME=] and a Hugging Face folder, a GGUF file, a Hub name (owner/name[@revision][:Q4_K_M]),\n"
     "ollama:NAME:TAG, a quoted glob, or one of gzip, bzip2, xz and zstd. With --server it is the served name.\n"
-    "DATASET is [NAME=] and a text, .jsonl or .json file, a folder or archive of them, or - for standard input.\n"
+    "DATASET is [NAME=] and a file of text, JSON Lines, JSON, CSV, TSV, Parquet or WET, a folder or archive of them,\n"
+    "hf://datasets/OWNER/NAME[@REVISION][/GLOB], or - for standard input.\n"
     "\n"
     "Environment:\n"
     "  HF_TOKEN              The token for gated and private models on the Hub\n"
@@ -55,12 +56,14 @@ static const struct {
     {"server", AT(server), SCORE, "URL", "Score through a vLLM or SGLang server"},
     {"concurrency", AT(concurrency), SCORE, "N", "Requests in flight to the server (default: 4)"},
 
-    {"input", AT(input), SCORE | TOKENIZE, "KIND", "Read datasets as text, jsonl or json (default: by extension)"},
-    {"field", AT(field), SCORE | TOKENIZE, "NAME", "The JSON field with the text (default: text, else content)"},
-    {"encoding", AT(encoding), SCORE | TOKENIZE, "NAME", "Convert datasets from this encoding (default: UTF-8)"},
+    {"input", AT(input), SCORE | TOKENIZE, "KIND",
+     "text, jsonl, json, csv, tsv, parquet or wet (default: by name and content)"},
+    {"field", AT(field), SCORE | TOKENIZE, "NAME", "The field or column with the text (default: text, else content)"},
+    {"encoding", AT(encoding), SCORE | TOKENIZE, "NAME", "Convert the files that are not UTF-8 from this encoding"},
     {"include", AT(include), SCORE | TOKENIZE | REPEATS, "GLOB", "Read only these files of a folder; may be repeated"},
     {"since", AT(since), SCORE | TOKENIZE, "DATE", "Keep documents whose date is this or later"},
     {"until", AT(until), SCORE | TOKENIZE, "DATE", "Keep documents whose date is this or earlier"},
+    {"date-field", AT(date_field), SCORE | TOKENIZE, "NAME", "The field with the date (default: date, else created)"},
     {"by", AT(by), SCORE, "FIELD", "Also give a result for each value of a field, or each month"},
     {"max-bytes", AT(max_bytes), SCORE | TOKENIZE, "N", "Sample up to N bytes of each dataset, such as 500k or 2M"},
 

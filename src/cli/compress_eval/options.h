@@ -11,7 +11,7 @@ typedef struct {
     char **operands; /* Datasets, or results. */
     char **models, **model_files, **include;
     char *reference, *server, *concurrency, *tokenizer;
-    char *input, *field, *encoding, *since, *until, *by, *max_bytes;
+    char *input, *field, *encoding, *since, *until, *date_field, *by, *max_bytes;
     char *protocol, *chunk, *stride, *prefix;
     char *precision, *device, *kernels, *threads;
     char *format, *results, *shard, *per_token;

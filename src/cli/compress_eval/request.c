@@ -79,19 +79,20 @@ static bool read_size(const char *text, uint64_t *size_bytes, errbuf *err) {
 }
 
 static bool read_corpus_options(corpus_options *reading, const options *o, errbuf *err) {
-    static const char *const input_names[] = {"text", "jsonl", "json", NULL};
-    static const corpus_input inputs[] = {CORPUS_TEXT, CORPUS_JSONL, CORPUS_JSON};
+    static const char *const input_names[] = {"text", "jsonl", "json", "csv", "tsv", "parquet", "wet", NULL};
     int input = 0;
     if (!command_choice("--input", o->input, input_names, &input, err))
         return false;
     *reading = (corpus_options){
-        .input = o->input ? inputs[input] : CORPUS_BY_EXTENSION,
+        .input = o->input ? CORPUS_TEXT + input : CORPUS_BY_EXTENSION,
         .field = o->field,
+        .date_field = o->date_field,
         .encoding = o->encoding,
         .include = (const char *const *)o->include,
         .since = o->since,
         .until = o->until,
         .group_by = o->by,
+        .keeps_bom = o->protocol && !g_str_equal(o->protocol, "default"),
     };
     return !o->max_bytes || read_size(o->max_bytes, &reading->max_bytes, err);
 }
