@@ -7,8 +7,8 @@
 #define LAYOUT_CONFIG "config.json"
 #define LAYOUT_WEIGHTS "model.safetensors"
 #define LAYOUT_INDEX "model.safetensors.index.json"
-/* The files that may hold a folder's vocabulary, the best first. */
-#define LAYOUT_VOCABULARIES "tokenizer.json", "tiktoken.model", "rwkv_vocab_v20230424.txt", "tokenizer.model"
+/* The files that hold a vocabulary which is read here, the best first. */
+#define LAYOUT_VOCABULARIES "tokenizer.json", "tiktoken.model", "rwkv_vocab_v20230424.txt"
 
 enum { LAYOUT_MAX_FILES = 10 * 1000 };
 

@@ -97,15 +97,20 @@ typedef struct storage {
     float scale_offset;
 } storage;
 
+/* At least n_bits of a stream, from the integer at that place on. They must lie within two words. */
+BLOCK_FUNCTION uint64_t packing_bits(const packing *p, const uint8_t *words, size_t stream, size_t place,
+                                     uint32_t n_bits) {
+    size_t bit = place * p->n_bits;
+    const uint8_t *word = words + 4 * (stream * p->stream_stride + bit / 32 * p->word_stride);
+    uint64_t next = bit % 32 + n_bits > 32 ? load_u32(word + 4 * p->word_stride) : 0;
+    return (next << 32 | (load_u32(word) + p->word_increment)) >> bit % 32;
+}
+
 BLOCK_FUNCTION uint32_t packing_at(const packing *p, const uint8_t *words, size_t row, size_t column) {
-    size_t index = p->runs_down ? row : column;
+    size_t place = p->runs_down ? row : column;
     if (p->is_interleaved)
-        index = index - index % 8 + index % 8 / 2 + index % 2 * 4;
-    size_t bit = index * p->n_bits;
-    const uint8_t *word = words + 4 * ((p->runs_down ? column : row) * p->stream_stride + bit / 32 * p->word_stride);
-    uint32_t bits = (load_u32(word) + p->word_increment) >> bit % 32;
-    if (bit % 32 + p->n_bits > 32)
-        bits |= load_u32(word + 4 * p->word_stride) << (32 - bit % 32);
+        place = place - place % 8 + place % 8 / 2 + place % 2 * 4;
+    uint32_t bits = (uint32_t)packing_bits(p, words, p->runs_down ? column : row, place, p->n_bits);
     return (bits + p->increment) & ((1u << p->n_bits) - 1);
 }
 
@@ -113,13 +118,13 @@ BLOCK_FUNCTION void storage_unpack(const storage *s, size_t row, size_t column, 
     const packing p = s->codes;
     const uint8_t *words = s->parts[STORAGE_VALUES].bytes;
     size_t done = 0;
-    /* Nearly every file has four bits. */
-    if (p.n_bits == 4 && !p.runs_down && column % 8 == 0)
-        for (; done + 8 <= n; done += 8) {
-            uint32_t word = load_u32(words + 4 * (row * p.stream_stride + (column + done) / 8 * p.word_stride));
-            LANES (i, 8)
-                out[done + i] = (float)(int)(word >> 4 * i & 15);
-        }
+    /* Eight at a time, where they lie within two words. */
+    for (; done + 8 <= n && !p.runs_down && column % 8 == 0 && p.n_bits != 7; done += 8) {
+        uint64_t bits = packing_bits(&p, words, row, column + done, 8 * p.n_bits);
+        uint32_t low = (uint32_t)bits, high = (uint32_t)(bits >> 4 * p.n_bits);
+        LANES (i, 8)
+            out[done + i] = (float)(int)((i < 4 ? low : high) >> (i & 3) * p.n_bits & ((1u << p.n_bits) - 1));
+    }
     for (; done < n; done++)
         out[done] = (float)(int)packing_at(&p, words, row, column + done);
 }

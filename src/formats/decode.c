@@ -73,13 +73,33 @@ const weight_format *format_of_gguf_type(uint32_t type) {
      size_t stride)
 typedef void strip_function STRIP_PARAMETERS;
 
-/* GPTQ and AWQ keep neighbouring rows in one cache line and neighbouring columns far apart, so this goes down a few
- * columns at a time. */
+/* GPTQ and AWQ keep neighbouring rows in one cache line and neighbouring columns far apart, so they are read downward,
+ * this many columns at a time. */
+enum { STRIP_COLUMNS = 32 };
+
+/* A word of AWQ's serves eight rows. Copied side by side, a strip's words unpack as vectors. */
+BLOCK_FUNCTION void unpack_awq(const storage *s, size_t first_row, size_t n_rows, size_t column, float *restrict out,
+                               size_t stride) {
+    const packing copied = {4, .runs_down = true, .is_interleaved = true, .word_stride = 1, .stream_stride = 1};
+    uint32_t words[STRIP_COLUMNS];
+    for (size_t row = first_row; row < first_row + n_rows; row++, out += stride) {
+        if (row == first_row || row % 8 == 0)
+            for (size_t i = 0; i < STRIP_COLUMNS; i++)
+                words[i] =
+                    (uint32_t)packing_bits(&s->codes, s->parts[STORAGE_VALUES].bytes, column + i, row / 8 * 8, 32);
+        LANES (i, STRIP_COLUMNS)
+            out[i] = (float)(int)packing_at(&copied, (const uint8_t *)words, row % 8, i);
+    }
+}
+
 BLOCK_FUNCTION void unpack STRIP_PARAMETERS {
-    size_t width = s->codes.word_stride == 1 && !s->codes.runs_down ? n : 32;
+    size_t width = s->codes.word_stride == 1 && !s->codes.runs_down ? n : STRIP_COLUMNS;
     for (size_t done = 0; done < n; done += width)
-        for (size_t r = 0; r < n_rows; r++)
-            storage_unpack(s, first_row + r, first_column + done, MIN(width, n - done), out + r * stride + done);
+        if (s->codes.is_interleaved && done + width <= n)
+            unpack_awq(s, first_row, n_rows, first_column + done, out + done, stride);
+        else
+            for (size_t r = 0; r < n_rows; r++)
+                storage_unpack(s, first_row + r, first_column + done, MIN(width, n - done), out + r * stride + done);
 }
 
 /* Where each column names its own group, a row's scales are better looked up once. */

@@ -45,7 +45,7 @@ static bool read_file(tokenizer *t, const char *path, errbuf *err) {
 }
 
 static bool read_folder(tokenizer *t, const char *folder, errbuf *err) {
-    for (const char *const *name = (const char *[]){LAYOUT_VOCABULARIES, NULL}; *name; name++) {
+    for (const char *const *name = (const char *[]){LAYOUT_VOCABULARIES, "tokenizer.model", NULL}; *name; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         if (layout_has_file(folder, *name))
             return read_file(t, path, err);
