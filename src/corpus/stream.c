@@ -6,7 +6,7 @@
 
 #include "corpus/walk.h"
 
-enum { FIRST_CAPACITY = 64 * 1024 };
+enum { FIRST_CAPACITY = 64 * 1024, SMALL_CAPACITY = 64 };
 
 /* Grows by steps, so that asking for a whole stream costs only what it holds. */
 static bool make_room(stream *s, size_t n_wanted) {
@@ -14,7 +14,7 @@ static bool make_room(stream *s, size_t n_wanted) {
         s->bytes = memmove(s->buffer, s->bytes, s->n_bytes);
     if (s->n_bytes < s->capacity)
         return true;
-    size_t capacity = MAX(FIRST_CAPACITY, MIN(2 * s->capacity, MAX(n_wanted, s->capacity + s->capacity / 8)));
+    size_t capacity = s->capacity ? MIN(2 * s->capacity, MAX(n_wanted, s->capacity + s->capacity / 8)) : FIRST_CAPACITY;
     char *buffer = g_try_realloc(s->buffer, capacity);
     if (!buffer) {
         stream_fail(s, "out of memory after %zu bytes of one document", s->n_bytes);
@@ -113,7 +113,9 @@ stream *stream_from_pipe(int fd, const char *place, errbuf *err) {
 }
 
 stream *stream_reopen(const stream *file) {
-    return stream_from_file(((const file_stream *)file)->fd, file->place, file->err);
+    stream *s = stream_from_file(((const file_stream *)file)->fd, file->place, file->err);
+    s->bytes = s->buffer = g_malloc(s->capacity = SMALL_CAPACITY);
+    return s;
 }
 
 int corpus_open_scratch(void) {

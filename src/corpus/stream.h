@@ -46,7 +46,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(stream, stream_close)
 stream *stream_from_file(int fd, const char *place, errbuf *err);
 stream *stream_from_pipe(int fd, const char *place, errbuf *err);
 bool stream_is_file(const stream *s);
-/* Another stream of the same file. */
+/* Another stream of the same file, which reads ahead little more than it has been asked for at once. */
 stream *stream_reopen(const stream *file);
 /* Moves the rest of s into a nameless file in $TMPDIR. Returns its descriptor, or -1. */
 int stream_copy_to_file(stream *s);

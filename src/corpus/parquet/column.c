@@ -80,52 +80,55 @@ static run_reader open_levels(cursor bytes, int highest) {
     return runs_open(bytes, highest ? g_bit_storage(highest) : 0);
 }
 
-static bool begin_data_page(column *c, const thrift_struct *header, cursor body) {
+static bool begin_data_page(column *c, const thrift_struct *header, const thrift_struct *page, cursor body) {
     enum { RUNS = 3 };
     const schema_node *leaf = c->leaf;
-    thrift_struct page = thrift_open(header->field[DATA_HEADER]);
-    if ((leaf->repetition && page.field[REPETITION_ENCODING].number != RUNS) ||
-        (leaf->definition && page.field[DEFINITION_ENCODING].number != RUNS))
+    if ((leaf->repetition && page->field[REPETITION_ENCODING].number != RUNS) ||
+        (leaf->definition && page->field[DEFINITION_ENCODING].number != RUNS))
         return error_set(c->file->err, "its levels have an obsolete encoding; write the file again");
     if (c->codec != CODEC_NONE && !unpack(c, &body, header->field[UNPACKED_SIZE].number, &c->page))
         return false;
     c->repetitions = open_levels(leaf->repetition ? cursor_take_sized(&body) : body, leaf->repetition);
     c->definitions = open_levels(leaf->definition ? cursor_take_sized(&body) : body, leaf->definition);
-    c->n_left_in_page = page.field[N_ENTRIES].number;
-    return decoder_begin_page(&c->values, page.field[ENCODING].number, body, c->file->err);
+    c->n_left_in_page = page->field[N_ENTRIES].number;
+    return decoder_begin_page(&c->values, page->field[ENCODING].number, body, c->file->err);
 }
 
 /* Here the levels are not compressed. */
-static bool begin_data_v2_page(column *c, const thrift_struct *header, cursor body) {
-    thrift_struct page = thrift_open(header->field[DATA_V2_HEADER]);
+static bool begin_data_v2_page(column *c, const thrift_struct *header, const thrift_struct *page, cursor body) {
     size_t n_bytes = body.n_left;
-    c->repetitions = open_levels(cursor_take(&body, page.field[V2_REPETITION_BYTES].number), c->leaf->repetition);
-    c->definitions = open_levels(cursor_take(&body, page.field[V2_DEFINITION_BYTES].number), c->leaf->definition);
-    c->n_left_in_page = page.field[N_ENTRIES].number;
-    bool is_packed = c->codec != CODEC_NONE && (!page.field[V2_IS_PACKED].is_set || page.field[V2_IS_PACKED].number);
+    c->repetitions = open_levels(cursor_take(&body, page->field[V2_REPETITION_BYTES].number), c->leaf->repetition);
+    c->definitions = open_levels(cursor_take(&body, page->field[V2_DEFINITION_BYTES].number), c->leaf->definition);
+    c->n_left_in_page = page->field[N_ENTRIES].number;
+    bool is_packed = c->codec != CODEC_NONE && (!page->field[V2_IS_PACKED].is_set || page->field[V2_IS_PACKED].number);
     uint64_t size_bytes = (uint64_t)header->field[UNPACKED_SIZE].number - (n_bytes - body.n_left);
     return (!is_packed || unpack(c, &body, size_bytes, &c->page)) &&
-           decoder_begin_page(&c->values, page.field[V2_ENCODING].number, body, c->file->err);
+           decoder_begin_page(&c->values, page->field[V2_ENCODING].number, body, c->file->err);
 }
 
-static bool keep_dictionary(column *c, const thrift_struct *header, cursor body) {
-    thrift_struct page = thrift_open(header->field[DICTIONARY_HEADER]);
+static bool keep_dictionary(column *c, const thrift_struct *header, const thrift_struct *page, cursor body) {
     return unpack(c, &body, header->field[UNPACKED_SIZE].number, &c->dictionary) &&
-           (decoder_set_dictionary(&c->values, body, page.field[N_ENTRIES].number) || column_refuse_damage(c));
+           (decoder_set_dictionary(&c->values, body, page->field[N_ENTRIES].number) || column_refuse_damage(c));
 }
 
 static bool read_page(column *c) {
     thrift_struct header;
-    cursor body;
-    if (!read_header(c, &header) || !read_body(c, &header, &body))
+    if (!read_header(c, &header))
         return false;
-    switch (header.field[PAGE_TYPE].number) {
-    case DATA_PAGE:
-        return header.field[DATA_HEADER].is_set ? begin_data_page(c, &header, body) : column_refuse_damage(c);
-    case DATA_V2_PAGE: return begin_data_v2_page(c, &header, body);
-    case DICTIONARY_PAGE: return keep_dictionary(c, &header, body);
-    default: return true;
-    }
+    int64_t type = header.field[PAGE_TYPE].number;
+    int own = type == DATA_PAGE ? DATA_HEADER : type == DATA_V2_PAGE ? DATA_V2_HEADER : DICTIONARY_HEADER;
+    /* Reading the body moves the header's bytes, and leaves only its numbers good. */
+    thrift_struct page = thrift_open(header.field[own]);
+    cursor body = {0};
+    if (!read_body(c, &header, &body))
+        return false;
+    if (type != DATA_PAGE && type != DATA_V2_PAGE && type != DICTIONARY_PAGE)
+        return true;
+    if (!page.field[N_ENTRIES].is_set)
+        return column_refuse_damage(c);
+    return type == DATA_PAGE      ? begin_data_page(c, &header, &page, body)
+           : type == DATA_V2_PAGE ? begin_data_v2_page(c, &header, &page, body)
+                                  : keep_dictionary(c, &header, &page, body);
 }
 
 bool column_advance(column *c) {
