@@ -97,16 +97,19 @@ static bool check_config(const source *s, const char *path, errbuf *err) {
            ((quantization_check(config, err) && (!s->check || s->check(config, err))) || error_at(err, "%s", s->name));
 }
 
-/* tokenizer.json comes last, so that a cache which has it has the rest. */
+/* The vocabulary comes last, so that a cache which has it has the rest. */
 static bool fetch_tokenizer(const source *s, char **path, errbuf *err) {
-    static const char *const companions[] = {"tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja",
-                                             "chat_template.json"};
+    static const char *const companions[] = {"tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+                                             "chat_template.jinja", "chat_template.json"};
     for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
         g_autofree char *companion = NULL;
         if (!fetch(s, companions[i], &companion, err))
             return false;
     }
-    return fetch(s, TOKENIZER, path, err);
+    for (const char *const *name = (const char *[]){LAYOUT_VOCABULARIES, NULL}; *name && !*path; name++)
+        if (!fetch(s, *name, path, err))
+            return false;
+    return true;
 }
 
 static bool fetch_shards(const source *s, const char *index_path, errbuf *err) {

@@ -49,8 +49,13 @@ void linear_decode(const linear *l, size_t first_out, size_t n_outs, float *out,
             r += decode_columns(l, first_out + r, n_outs - r, out + r * stride, stride);
         return;
     }
-    for (size_t r = 0; r < n_outs; r++)
-        tensor_decode_row(l->weights, l->first_row + output_order_place(&l->order, first_out + r), out + r * stride);
+    for (size_t r = 0, n_rows; r < n_outs; r += n_rows) {
+        size_t place = output_order_place(&l->order, first_out + r);
+        n_rows = 1;
+        while (r + n_rows < n_outs && output_order_place(&l->order, first_out + r + n_rows) == place + n_rows)
+            n_rows++;
+        tensor_decode_strip(l->weights, l->first_row + place, n_rows, 0, l->n_in, out + r * stride, stride);
+    }
 }
 
 void linear_release(const linear *l, size_t first_out, size_t n_outs) {
