@@ -11,6 +11,8 @@ typedef struct {
     const char *place; /* For messages. */
     int64_t modified;  /* In seconds since 1970, or 0. */
     bool is_binary;    /* Neither text nor records: a PDF, an EPUB or a picture. */
+    const char *head;  /* Its first few thousand bytes, until more is asked for below. */
+    size_t head_bytes;
 } corpus_file;
 
 /* Visits what is left when folders, archives and compression are opened. Hidden files and cards are left out. A file

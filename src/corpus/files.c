@@ -64,6 +64,8 @@ static bool visit(const position *at, found_file file) {
     g_autofree char *own_name = at->path ? g_path_get_basename(at->path) : g_strdup("");
     file.shown.name = *at->name ? at->name : own_name;
     file.shown.modified = at->modified;
+    file.shown.head = file.content ? file.content->bytes : "";
+    file.shown.head_bytes = file.content ? MIN(file.content->n_bytes, FILES_HEAD_BYTES) : 0;
     file.is_piped = !at->path;
     file.options = at->walk->options;
     file.err = at->walk->err;
