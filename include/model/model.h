@@ -47,7 +47,8 @@ typedef struct {
     const float *frequencies;      /* [n_pairs] */
     const float *long_frequencies; /* LongRoPE: used instead in a window of more than short_context inputs. */
     size_t short_context;
-    float magnitude; /* Multiplies cos and sin. */
+    float stretch, theta; /* Dynamic RoPE: in such a window, theta grows with the length. 0 for none. */
+    float magnitude;      /* Multiplies cos and sin. */
 } rope;
 
 /* Windows of one regime turn their positions alike. It never falls as they grow. */
@@ -129,6 +130,7 @@ typedef struct {
     const char *architecture;
     size_t dim, n_layers;
     size_t context;        /* The most inputs that one window may have. */
+    size_t stated_context; /* By its settings. A stretched RoPE or a recurrent model reaches further. */
     uint64_t n_parameters; /* Of the text model, tied weights counted once. */
     GPtrArray *tensors;    /* Of every linear and table below, each once, as they come in the pass. */
 

@@ -6,30 +6,12 @@ typedef struct {
     const char *setting, *key;
 } synonym;
 
-static const synonym config_synonyms[] = {
-    {"hidden_size", "n_embd"},
-    {"intermediate_size", "n_inner"},
-    {"num_hidden_layers", "n_layer"},
-    {"num_attention_heads", "n_head"},
-    {"max_position_embeddings", "n_positions"},
-    {"hidden_act", "activation_function"},
-    {"hidden_act", "hidden_activation"},
-    {"rms_norm_eps", "layer_norm_eps"},
-    {"rms_norm_eps", "layer_norm_epsilon"},
-    {"rope_theta", "rotary_emb_base"},
-    {"partial_rotary_factor", "rotary_pct"},
-    {"no_rope_layers", "layer_rope_theta"},
-    {"num_local_experts", "num_experts"},
-    {"num_experts_per_tok", "top_k_experts"},
-    {"moe_intermediate_size", "expert_intermediate_size"},
-};
-
 /* Of two keys for one setting, the later wins. Some are Ollama's. */
 static const synonym gguf_synonyms[] = {
     {"hidden_size", "embedding_length"},
     {"intermediate_size", "feed_forward_length"},
     {"num_hidden_layers", "block_count"},
-    {"nextn_predict_layers", "nextn_predict_layers"},
+    {"num_mtp_layers", "nextn_predict_layers"},
     {"max_position_embeddings", "context_length"},
     {"num_attention_heads", "attention.head_count"},
     {"num_key_value_heads", "attention.head_count_kv"},
@@ -81,7 +63,7 @@ static const synonym gguf_rope_synonyms[] = {
     {"llama_4_scaling_beta", "attention.temperature_scale"},
 };
 
-static void add_members(json_t *object, const char *members) {
+void config_add(json_t *object, const char *members) {
     g_autofree char *text = g_strconcat("{", members ? members : "", "}", NULL);
     json_t *parsed = json_loads(text, JSON_DECODE_INT_AS_REAL, NULL);
     g_assert(parsed);
@@ -90,27 +72,53 @@ static void add_members(json_t *object, const char *members) {
 
 json_t *config_defaults(const family *f) {
     json_t *defaults = json_object();
-    add_members(defaults, usual_defaults);
-    add_members(defaults, f->defaults);
+    config_add(defaults, usual_defaults);
+    config_add(defaults, f->defaults);
     return defaults;
+}
+
+json_t *config_keys(const family *f) {
+    json_t *keys = json_object();
+    config_add(keys, f->keys);
+    return keys;
+}
+
+static void take(loader *l, const char *setting, const char *key, json_t *value) {
+    json_object_set(l->settings, setting, value);
+    json_object_set_new(l->spellings, setting, json_string(key));
 }
 
 static void take_synonym(loader *l, const synonym *s, const json_t *source) {
     json_t *value = json_object_get(source, s->key);
-    if (!value || json_is_null(value) || !json_object_get(l->settings, s->setting))
-        return;
-    json_object_set(l->settings, s->setting, value);
-    json_object_set_new(l->spellings, s->setting, json_string(s->key));
+    if (value && json_object_get(l->settings, s->setting))
+        take(l, s->setting, s->key, value);
+}
+
+/* As in Python, null turns a flag off; and transformers fills in a missing object. */
+static void read_setting(loader *l, const json_t *config, const char *setting, const char *key, const json_t *usual) {
+    json_t *value = json_object_get(config, key);
+    if (json_is_null(value) && json_is_boolean(usual))
+        take(l, setting, key, json_false());
+    else if (value && !(json_is_null(value) && json_is_object(usual)))
+        take(l, setting, key, value);
 }
 
 static void read_config_json(loader *l, const json_t *whole) {
     const json_t *config = identify_text_config(whole);
-    json_object_update_existing(l->settings, (json_t *)config);
-    for (size_t i = 0; i < G_N_ELEMENTS(config_synonyms); i++)
-        if (!json_object_get(config, config_synonyms[i].setting))
-            take_synonym(l, &config_synonyms[i], config);
-    if (json_is_true(json_object_get(whole, "tie_word_embeddings")))
-        json_object_set_new(l->settings, "tie_word_embeddings", json_true());
+    g_autoptr(json_t) defaults = json_copy(l->settings), keys = config_keys(l->family);
+    const char *setting;
+    json_t *usual;
+    json_object_foreach (defaults, setting, usual) {
+        g_auto(GStrv) spellings = g_strsplit(json_text_at(keys, setting, setting), "|", -1);
+        for (char **key = spellings; *key; key++)
+            read_setting(l, config, setting, *key, usual);
+    }
+    if (json_object_size(json_object_get(config, "rope_scaling")) && !json_object_get(l->spellings, "rope_parameters"))
+        config_add(l->settings, "\"rope_parameters\": null");
+    if (config != whole && !json_is_false(json_object_get(whole, "tie_word_embeddings")))
+        config_add(l->settings, "\"tie_word_embeddings\": true");
+    if (config != whole && has_trait(l, UNCAPPED_IF_WRAPPED))
+        config_add(l->settings, "\"final_logit_softcapping\": null");
 }
 
 static void read_gguf_rope(loader *l, const json_t *own_keys) {
@@ -138,9 +146,9 @@ static void mend_ollama_gemma3(loader *l, const json_t *metadata) {
         return;
     double n_layers = json_number_value(json_object_get(metadata, "gemma3.block_count"));
     if (n_layers == 26)
-        add_members(l->settings, "\"final_logit_softcapping\": null");
+        config_add(l->settings, "\"final_logit_softcapping\": null");
     if (n_layers == 34 || n_layers == 48 || n_layers == 62)
-        add_members(l->settings, "\"rope_parameters\": {\"rope_type\": \"linear\", \"factor\": 8}");
+        config_add(l->settings, "\"rope_parameters\": {\"rope_type\": \"linear\", \"factor\": 8}");
 }
 
 /* The keys that start with the architecture's name, less that name. */
@@ -155,9 +163,9 @@ static json_t *own_keys_of(const json_t *metadata) {
 }
 
 static void read_gguf(loader *l, const json_t *metadata) {
-    add_members(l->settings, "\"num_key_value_heads\": null, \"head_dim\": null, \"tie_word_embeddings\": true, "
-                             "\"rope_parameters\": {}, \"nextn_predict_layers\": null");
-    add_members(l->settings, l->family->gguf_defaults);
+    config_add(l->settings, "\"num_key_value_heads\": null, \"head_dim\": null, \"tie_word_embeddings\": true, "
+                            "\"rope_parameters\": {}, \"num_mtp_layers\": null");
+    config_add(l->settings, l->family->gguf_defaults);
 
     g_autoptr(json_t) own_keys = own_keys_of(metadata);
     for (size_t i = 0; i < G_N_ELEMENTS(gguf_synonyms); i++)

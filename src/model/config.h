@@ -9,3 +9,6 @@ void config_read(loader *l);
 void config_enter_layer(loader *l, size_t index);
 /* Every setting of the family, with its default. Release with json_decref(). */
 json_t *config_defaults(const family *f);
+json_t *config_keys(const family *f); /* See family.keys. Likewise. */
+/* Sets members that are written as JSON, without the braces. */
+void config_add(json_t *object, const char *members);

@@ -27,6 +27,8 @@ static const tensor_name neox_names[N_ROLES] = {
 static const tensor_name phi_names[N_ROLES] = {
     [ROLE_FINAL_NORM] = {"final_layernorm", NULL},
     [ROLE_ATTENTION_OUTPUT] = {"self_attn.dense", NULL},
+    [ROLE_QUERY_NORM] = {"self_attn.q_layernorm", NULL},
+    [ROLE_KEY_NORM] = {"self_attn.k_layernorm", NULL},
     [ROLE_UP] = {"mlp.fc1", NULL},
     [ROLE_DOWN] = {"mlp.fc2", NULL},
 };
@@ -77,7 +79,8 @@ const char usual_defaults[] = STRINGIZE(
     "hidden_size": 4096, "intermediate_size": 11008, "num_hidden_layers": 32, "num_attention_heads": 32,
     "num_key_value_heads": null, "head_dim": null, "vocab_size": null, "hidden_act": "silu", "rms_norm_eps": 1e-6,
     "max_position_embeddings": 2048, "original_max_position_embeddings": null, "tie_word_embeddings": false,
-    "rope_theta": 1e4, "rope_parameters": null, "rope_scaling": null, "per_layer_config": null);
+    "rope_theta": 1e4, "rope_parameters": null, "rope_scaling": null, "per_layer_config": null,
+    "partial_rotary_factor": null);
 
 #define MISTRAL_SHAPE STRINGIZE("intermediate_size": 14336, "num_key_value_heads": 8, \
     "max_position_embeddings": 131072,)
@@ -96,15 +99,22 @@ const char usual_defaults[] = STRINGIZE(
 #define GEMMA4 GEMMA2_SHAPE STRINGIZE("num_hidden_layers": 30, "sliding_window_pattern": 6, \
     "final_logit_softcapping": null, "global_head_dim": 512, "num_global_key_value_heads": null, \
     "attention_k_eq_v": false, "num_kv_shared_layers": 0, "use_double_wide_mlp": false, "rope_theta": 1e6, \
-    "rope_local_base_freq": 1e4, "partial_rotary_factor": 1, \
+    "rope_local_base_freq": 1e4, \
     "rope_parameters": {"full_attention": {"rope_type": "proportional", "partial_rotary_factor": 0.25}},)
 #define GLM STRINGIZE("intermediate_size": 13696, "num_hidden_layers": 40, "num_key_value_heads": 2, "head_dim": 128, \
     "max_position_embeddings": 131072, "rms_norm_eps": 1.5625e-7, "attention_bias": true, "partial_rotary_factor": 0.5)
 
+#define FIXED_PATTERN STRINGIZE("sliding_window_pattern": "")
+#define EXPERTS_KEY STRINGIZE("num_local_experts": "num_local_experts|num_experts")
+#define GEMMA_KEYS STRINGIZE("hidden_act": "hidden_activation",)
+#define GEMMA4_KEYS GEMMA_KEYS STRINGIZE("num_local_experts": "num_experts", "num_experts_per_tok": "top_k_experts", \
+    "moe_intermediate_size": "expert_intermediate_size|moe_intermediate_size", "rope_theta": "", \
+    "rope_local_base_freq": "", "original_max_position_embeddings": "",) FIXED_PATTERN
+
 enum {
-    GEMMA_TRAITS = SCALED_EMBEDDING | GELU_IS_TANH,
-    GEMMA4_TRAITS = GEMMA_TRAITS | OUTPUT_NORMS | HEAD_NORMS | LOCAL_ROPE | GEMMA4_LAYERS,
-    QWEN3_5_TRAITS = GAINS_FROM_ZERO | HEAD_NORMS | GATED_ATTENTION,
+    GEMMA4_TRAITS = SCALED_EMBEDDING | OUTPUT_NORMS | HEAD_NORMS | LOCAL_ROPE | GEMMA4_LAYERS,
+    QWEN3_5_TRAITS = GAINS_FROM_ZERO | HEAD_NORMS | GATED_ATTENTION | PARTIAL_ROPE,
+    GLM_TRAITS = PAIRED_ROPE | PARTIAL_ROPE | NO_OUTPUT_BIAS,
     OLMO_TRAITS = NO_INPUT_NORMS | OUTPUT_NORMS | ROW_NORMS,
     ALL_BIASES = QKV_BIAS | OUTPUT_BIAS | FEED_BIAS,
 };
@@ -112,17 +122,23 @@ enum {
 const family families[] = {
     {.name = "gpt2", .gguf_name = "gpt2", .names = gpt2_names,
      .traits = LAYER_NORM | LEARNED_POSITIONS | UNGATED | TRANSPOSED | ALL_BIASES,
+     .keys = STRINGIZE("hidden_size": "n_embd|hidden_size", "num_hidden_layers": "n_layer|num_hidden_layers",
+         "num_attention_heads": "n_head|num_attention_heads", "intermediate_size": "n_inner",
+         "max_position_embeddings": "n_positions|max_position_embeddings", "hidden_act": "activation_function",
+         "rms_norm_eps": "layer_norm_epsilon", "num_key_value_heads": "", "head_dim": ""),
      .defaults = STRINGIZE("hidden_size": 768, "intermediate_size": null, "num_hidden_layers": 12,
          "num_attention_heads": 12, "hidden_act": "gelu_new", "rms_norm_eps": 1e-5, "max_position_embeddings": 1024,
          "tie_word_embeddings": true, "scale_attn_weights": true, "scale_attn_by_inverse_layer_idx": false)},
     {.name = "gpt_neox", .gguf_name = "gptneox", .names = neox_names,
-     .traits = LAYER_NORM | QKV_BY_HEAD | UNGATED | FEED_BIAS,
+     .traits = LAYER_NORM | QKV_BY_HEAD | UNGATED | FEED_BIAS | PARTIAL_ROPE,
+     .keys = STRINGIZE("rms_norm_eps": "layer_norm_eps", "rope_theta": "rotary_emb_base",
+         "partial_rotary_factor": "rotary_pct", "num_key_value_heads": ""),
      .defaults = STRINGIZE("hidden_size": 6144, "intermediate_size": 24576, "num_hidden_layers": 44,
          "num_attention_heads": 64, "hidden_act": "gelu", "rms_norm_eps": 1e-5, "attention_bias": true,
          "use_parallel_residual": true, "partial_rotary_factor": 0.25)},
 
     {.name = "mixtral", .gguf_name = "llama", .gguf_marker = "expert_count", .names = mixtral_names,
-     .traits = PAIRED_GGUF_ROPE,
+     .traits = PAIRED_GGUF_ROPE, .keys = EXPERTS_KEY,
      .defaults = MISTRAL_SHAPE STRINGIZE("rms_norm_eps": 1e-5, "rope_theta": 1e6, "sliding_window": null,
          "num_local_experts": 8, "num_experts_per_tok": 2)},
     {.name = "llama", .gguf_name = "llama", .traits = PAIRED_GGUF_ROPE,
@@ -131,7 +147,7 @@ const family families[] = {
      .defaults = MISTRAL_SHAPE STRINGIZE("sliding_window": 4096, "layer_types": null)},
     {.name = "ministral",
      .defaults = MISTRAL_SHAPE STRINGIZE("sliding_window": 4096, "layer_types": null)},
-    {.name = "ministral3", .gguf_name = "mistral3", .traits = PAIRED_GGUF_ROPE,
+    {.name = "ministral3", .gguf_name = "mistral3", .traits = PAIRED_GGUF_ROPE | GROWING_QUERIES,
      .defaults = STRINGIZE("intermediate_size": 14336, "num_hidden_layers": 34, "num_key_value_heads": 8,
          "head_dim": 128, "max_position_embeddings": 262144, "rms_norm_eps": 1e-5, "sliding_window": null,
          "rope_parameters": {"rope_type": "yarn", "rope_theta": 1e6, "factor": 16, "mscale": 1, "mscale_all_dim": 1,
@@ -153,7 +169,7 @@ const family families[] = {
     {.name = "qwen2", .gguf_name = "qwen2", .traits = QKV_BIAS, .defaults = QWEN},
     {.name = "qwen3", .gguf_name = "qwen3", .traits = HEAD_NORMS,
      .defaults = STRINGIZE("head_dim": 128, "attention_bias": false,) QWEN},
-    {.name = "qwen3_moe", .gguf_name = "qwen3moe", .traits = HEAD_NORMS,
+    {.name = "qwen3_moe", .gguf_name = "qwen3moe", .traits = HEAD_NORMS, .keys = EXPERTS_KEY,
      .defaults = STRINGIZE("hidden_size": 2048, "intermediate_size": 6144, "num_hidden_layers": 24,
          "num_key_value_heads": 4, "max_position_embeddings": 32768, "attention_bias": false,
          "use_sliding_window": false, "sliding_window": 4096, "num_local_experts": 128, "num_experts_per_tok": 8,
@@ -163,52 +179,57 @@ const family families[] = {
      .traits = QWEN3_5_TRAITS,
      .defaults = QWEN3_5 STRINGIZE("intermediate_size": 12288, "num_key_value_heads": 4)},
     {.name = "qwen3_5_moe_text", .wrapper = "qwen3_5_moe", .gguf_name = "qwen35moe", .names = qwen3_5_names,
-     .traits = QWEN3_5_TRAITS,
+     .traits = QWEN3_5_TRAITS, .keys = EXPERTS_KEY,
      .defaults = QWEN3_5 STRINGIZE("hidden_size": 2048, "num_hidden_layers": 40, "num_key_value_heads": 2,
          "num_local_experts": 256, "num_experts_per_tok": 8, "moe_intermediate_size": 512,
          "shared_expert_intermediate_size": 512)},
 
-    {.name = "gemma", .gguf_name = "gemma", .traits = GEMMA_TRAITS | GAINS_FROM_ZERO,
+    {.name = "gemma", .gguf_name = "gemma", .traits = SCALED_EMBEDDING | GELU_IS_TANH | GAINS_FROM_ZERO,
      .defaults = GEMMA STRINGIZE("hidden_size": 3072, "intermediate_size": 24576, "num_hidden_layers": 28,
          "num_attention_heads": 16, "num_key_value_heads": 16, "max_position_embeddings": 8192)},
     {.name = "gemma2", .gguf_name = "gemma2", .names = gemma_names, .n_layers_of_27b = 46,
-     .traits = GEMMA_TRAITS | GAINS_FROM_ZERO | OUTPUT_NORMS,
+     .traits = SCALED_EMBEDDING | GAINS_FROM_ZERO | OUTPUT_NORMS, .keys = GEMMA_KEYS FIXED_PATTERN,
      .defaults = GEMMA2_SHAPE STRINGIZE("num_hidden_layers": 26, "max_position_embeddings": 8192,
          "query_pre_attn_scalar": 256, "sliding_window": 4096, "sliding_window_pattern": 2,
          "final_logit_softcapping": 30, "attn_logit_softcapping": 50),
      .gguf_defaults = STRINGIZE("query_pre_attn_scalar": null)},
     {.name = "gemma3_text", .wrapper = "gemma3", .gguf_name = "gemma3", .names = gemma_names, .n_layers_of_27b = 62,
-     .traits = GEMMA_TRAITS | GAINS_FROM_ZERO | OUTPUT_NORMS | HEAD_NORMS | LOCAL_ROPE,
+     .traits = SCALED_EMBEDDING | GAINS_FROM_ZERO | OUTPUT_NORMS | HEAD_NORMS | LOCAL_ROPE | UNCAPPED_IF_WRAPPED,
+     .keys = GEMMA_KEYS STRINGIZE("original_max_position_embeddings": ""),
      .defaults = GEMMA2_SHAPE STRINGIZE("num_hidden_layers": 26, "max_position_embeddings": 131072,
          "query_pre_attn_scalar": 256, "sliding_window": 4096, "sliding_window_pattern": 6,
          "final_logit_softcapping": null, "rope_theta": 1e6, "rope_local_base_freq": 1e4),
      .gguf_defaults = STRINGIZE("query_pre_attn_scalar": null, "sliding_window": null)},
     {.name = "gemma4_text", .wrapper = "gemma4", .gguf_name = "gemma4", .names = gemma_names, .traits = GEMMA4_TRAITS,
+     .keys = GEMMA4_KEYS,
      .defaults = GEMMA4 STRINGIZE("max_position_embeddings": 131072, "sliding_window": 512,
          "hidden_size_per_layer_input": 256, "enable_moe_block": false, "num_local_experts": null,
          "num_experts_per_tok": null, "moe_intermediate_size": null),
      .gguf_defaults = STRINGIZE("enable_moe_block": true, "hidden_size_per_layer_input": 0)},
     {.name = "gemma4_unified_text", .wrapper = "gemma4_unified", .names = gemma_names, .traits = GEMMA4_TRAITS,
+     .keys = GEMMA4_KEYS,
      .defaults = GEMMA4 STRINGIZE("max_position_embeddings": 262144, "sliding_window": 1024)},
 
     {.name = "phi", .gguf_name = "phi2", .names = phi_names,
-     .traits = LAYER_NORM | ONE_INPUT_NORM | UNGATED | ALL_BIASES | HEAD_BIAS,
+     .traits = LAYER_NORM | ONE_INPUT_NORM | UNGATED | ALL_BIASES | HEAD_BIAS | PARTIAL_ROPE,
+     .keys = STRINGIZE("rms_norm_eps": "layer_norm_eps", "use_qk_norm": "qk_layernorm"),
      .defaults = STRINGIZE("hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 24,
-         "hidden_act": "gelu_new", "rms_norm_eps": 1e-5, "partial_rotary_factor": 0.5)},
-    {.name = "phi3", .gguf_name = "phi3", .names = phi3_names, .traits = YARN_IS_LONGROPE,
+         "hidden_act": "gelu_new", "rms_norm_eps": 1e-5, "partial_rotary_factor": 0.5, "use_qk_norm": false)},
+    {.name = "phi3", .gguf_name = "phi3", .names = phi3_names, .traits = YARN_IS_LONGROPE | PARTIAL_ROPE,
      .defaults = STRINGIZE("hidden_size": 3072, "intermediate_size": 8192, "max_position_embeddings": 4096,
          "original_max_position_embeddings": 4096, "rms_norm_eps": 1e-5, "sliding_window": null,
          "partial_rotary_factor": 1)},
 
     {.name = "olmo3", .gguf_name = "olmo2", .ollama_name = "olmo3", .gguf_marker = "attention.sliding_window",
      .traits = OLMO_TRAITS | LOCAL_ROPE,
+     .keys = STRINGIZE("rope_local_base_freq": "", "original_max_position_embeddings": "",) FIXED_PATTERN,
      .defaults = STRINGIZE("rms_norm_eps": 1e-5, "attention_bias": false, "rope_theta": 5e5, "sliding_window": 4096,
          "sliding_window_pattern": 4, "layer_types": null, "rope_local_base_freq": null)},
     {.name = "olmo2", .gguf_name = "olmo2", .traits = OLMO_TRAITS,
      .defaults = STRINGIZE("rms_norm_eps": 1e-5, "attention_bias": false)},
 
     {.name = "gpt_oss", .gguf_name = "gpt-oss", .ollama_name = "gptoss", .names = gpt_oss_names,
-     .traits = SINKS | CLAMPED_EXPERTS | FEED_BIAS,
+     .traits = SINKS | CLAMPED_EXPERTS | FEED_BIAS, .keys = EXPERTS_KEY "," FIXED_PATTERN,
      .defaults = STRINGIZE("hidden_size": 2880, "intermediate_size": 2880, "num_hidden_layers": 36,
          "num_attention_heads": 64, "num_key_value_heads": 8, "head_dim": 64, "max_position_embeddings": 131072,
          "rms_norm_eps": 1e-5, "attention_bias": true, "sliding_window": 128, "sliding_window_pattern": 2,
@@ -220,16 +241,15 @@ const family families[] = {
 
     {.name = "muse_glimmer_text", .wrapper = "muse_glimmer", .names = gemma_names,
      .traits = GAINS_FROM_ZERO | OUTPUT_NORMS | GLIMMER_LAYERS | PERIODS_FROM_END,
+     .keys = GEMMA_KEYS STRINGIZE("no_rope_layers": "layer_rope_theta", "no_rope_layer_interval": "",) FIXED_PATTERN,
      .defaults = STRINGIZE("hidden_size": 6656, "intermediate_size": 19968, "num_hidden_layers": 52,
          "num_key_value_heads": 2, "head_dim": 128, "max_position_embeddings": 131072, "rms_norm_eps": 1e-5,
          "post_norm_eps": 1e-8, "attention_bias": false, "sliding_window": 2048, "sliding_window_pattern": 4,
          "layer_types": null, "no_rope_layers": null, "no_rope_layer_interval": 4, "final_logit_softcapping": 20,
          "qk_scale_factor": 3.87, "output_multiplier": 0.19611613513818404)},
 
-    {.name = "glm", .gguf_name = "chatglm", .names = glm_names, .traits = PAIRED_ROPE | NO_OUTPUT_BIAS,
-     .defaults = GLM},
-    {.name = "glm4", .gguf_name = "glm4", .names = glm_names, .traits = PAIRED_ROPE | NO_OUTPUT_BIAS | OUTPUT_NORMS,
-     .defaults = GLM},
+    {.name = "glm", .gguf_name = "chatglm", .names = glm_names, .traits = GLM_TRAITS, .defaults = GLM},
+    {.name = "glm4", .gguf_name = "glm4", .names = glm_names, .traits = GLM_TRAITS | OUTPUT_NORMS, .defaults = GLM},
 };
 /* clang-format on */
 

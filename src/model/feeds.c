@@ -10,15 +10,32 @@ typedef struct {
 } feed_roles;
 
 static activation named_activation(loader *l) {
-    static const char *const silu[] = {"silu", "swish", NULL};
-    static const char *const tanh_gelu[] = {"gelu_new", "gelu_pytorch_tanh", "gelu_fast", "gelu_python_tanh", NULL};
-    const char *name = setting_text_or(l, "hidden_act", has_trait(l, GELU_IS_TANH) ? "gelu" : "silu");
-    if (g_str_equal(name, "gelu"))
-        return has_trait(l, GELU_IS_TANH) ? ACTIVATION_GELU_TANH : ACTIVATION_GELU_ERF;
-    if (g_strv_contains(tanh_gelu, name))
+    static const struct {
+        const char *name;
+        activation activation;
+    } known[] = {
+        {"silu", ACTIVATION_SILU},
+        {"swish", ACTIVATION_SILU},
+        {"gelu", ACTIVATION_GELU_ERF},
+        {"gelu_python", ACTIVATION_GELU_ERF},
+        {"gelu_new", ACTIVATION_GELU_TANH},
+        {"gelu_fast", ACTIVATION_GELU_TANH},
+        {"gelu_accurate", ACTIVATION_GELU_TANH},
+        {"gelu_pytorch_tanh", ACTIVATION_GELU_TANH},
+        {"gelu_python_tanh", ACTIVATION_GELU_TANH},
+        {"relu", ACTIVATION_RELU},
+        {"relu2", ACTIVATION_RELU_SQUARED},
+        {"sqrelu", ACTIVATION_RELU_SQUARED},
+        {"tanh", ACTIVATION_TANH},
+        {"sigmoid", ACTIVATION_SIGMOID},
+    };
+    const char *name = setting_text_or(l, "hidden_act", has_trait(l, SCALED_EMBEDDING) ? "gelu_new" : "silu");
+    if (has_trait(l, GELU_IS_TANH) && g_str_equal(name, "gelu"))
         return ACTIVATION_GELU_TANH;
-    if (!g_strv_contains(silu, name))
-        loader_fail_unknown(l, "activation", name);
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_str_equal(known[i].name, name))
+            return known[i].activation;
+    loader_fail_unknown(l, "activation", name);
     return ACTIVATION_SILU;
 }
 

@@ -21,3 +21,16 @@ void *loader_allocate(loader *l, size_t count, size_t size_bytes) {
     g_ptr_array_add(l->allocations, memory);
     return memory;
 }
+
+const char *loader_own_spellings(const loader *l, role r) {
+    const tensor_name *names = l->family->names;
+    if (!names)
+        return NULL;
+    return l->is_gguf ? names[r].gguf : names[r].safetensors;
+}
+
+const char *loader_spellings(const loader *l, role r) {
+    const char *own = loader_own_spellings(l, r),
+               *usual = l->is_gguf ? usual_names[r].gguf : usual_names[r].safetensors;
+    return own ? own : usual;
+}

@@ -18,8 +18,17 @@ enum {
     MAX_CONTEXT = 1 << 30,
 };
 
+/* What a RoPE's parameters say. */
+typedef struct {
+    const rope *rope;
+    size_t head_dim;
+    query_growth growth;
+    double score_factor;
+} layer_positions;
+
 typedef struct {
     const checkpoint *checkpoint;
+    const checkpoint *adapter; /* NULL for none. */
     bool is_gguf;
     const family *family;
     json_t *settings;  /* By their names in a Llama-style config.json; a GGUF's other keys, less their prefix. */
@@ -27,14 +36,12 @@ typedef struct {
     const json_t *layer_settings; /* Those of the current layer, which come first. */
 
     model *model;
-    GPtrArray *allocations; /* That the model owns. */
-    const char *prefix;     /* Of the text model's tensors. */
-    GHashTable *claimed;    /* The set of tensors that are accounted for. */
-    size_t layer, expert;   /* Being described. */
-    struct {
-        const rope *rope;
-        size_t head_dim;
-    } ropes[2]; /* The latest of a full and of a sliding layer. */
+    GPtrArray *allocations;       /* That the model owns. */
+    GTree *tensors;               /* See tensor_index.h. */
+    char *prefix;                 /* That their names have in the checkpoint. */
+    GHashTable *claimed;          /* The set of tensors that are accounted for. */
+    size_t layer, expert;         /* Being described. */
+    layer_positions positions[2]; /* The latest of a full and of a sliding layer. */
 
     errbuf *err;
     bool failed;
@@ -46,6 +53,10 @@ void loader_fail(loader *l, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void loader_fail_unknown(loader *l, const char *what, const char *name);
 /* Zeroed, and freed with the model. */
 void *loader_allocate(loader *l, size_t count, size_t size_bytes);
+/* Those of names.h, in this kind of checkpoint; NULL for none. */
+const char *loader_spellings(const loader *l, role r);
+/* Likewise, but only if they are the family's own. */
+const char *loader_own_spellings(const loader *l, role r);
 
 static inline bool has_trait(const loader *l, trait t) {
     return l->family->traits & t;

@@ -26,7 +26,10 @@ static bool has_rope(loader *l) {
 }
 
 static size_t window_size(loader *l) {
-    return setting_flag_or(l, "use_sliding_window", true) ? setting_size_or(l, "sliding_window", MAX_CONTEXT, 0) : 0;
+    /* SmolLM3's switch only gives its layer_types their default. */
+    bool is_listed = setting_value(l, "no_rope_layer_interval") && setting_value(l, "layer_types");
+    bool is_on = is_listed || setting_flag_or(l, "use_sliding_window", true);
+    return is_on ? setting_size_or(l, "sliding_window", MAX_CONTEXT, 0) : 0;
 }
 
 static bool slides_by_default(loader *l) {
@@ -157,11 +160,17 @@ static void load_query(loader *l, attention *a) {
         a->output_gate = select_heads(l, a, whole, ROLE_QUERY, a->head_dim, stride);
 }
 
+static bool norms_heads(loader *l) {
+    if (l->is_gguf && setting_value(l, "use_qk_norm"))
+        return weights_find(l, ROLE_QUERY_NORM);
+    return setting_flag_or(l, "use_qk_norm", has_trait(l, HEAD_NORMS | ROW_NORMS));
+}
+
 static void load_key_and_value(loader *l, attention *a) {
     size_t width = a->n_kv_heads * a->head_dim;
     a->key = select_heads(l, a, load_projection(l, ROLE_KEY, width), ROLE_KEY, 0, a->head_dim);
     a->value = keys_serve_as_values(l, a) ? a->key : load_projection(l, ROLE_VALUE, width);
-    if (has_trait(l, HEAD_NORMS | ROW_NORMS))
+    if (norms_heads(l))
         a->key_norm = weights_norm(l, ROLE_KEY_NORM, has_trait(l, ROW_NORMS) ? width : a->head_dim);
     if (has_trait(l, GEMMA4_LAYERS))
         a->value_norm = weights_bare_norm(l, a->head_dim);
@@ -169,7 +178,7 @@ static void load_key_and_value(loader *l, attention *a) {
 
 static void load_separate(loader *l, attention *a) {
     load_query(l, a);
-    if (has_trait(l, HEAD_NORMS | ROW_NORMS))
+    if (norms_heads(l))
         a->query_norm = weights_norm(l, ROLE_QUERY_NORM, has_trait(l, ROW_NORMS) ? a->query.n_out : a->head_dim);
     if ((size_t)a->kv_layer == l->layer) {
         load_key_and_value(l, a);
@@ -184,12 +193,13 @@ static void load_separate(loader *l, attention *a) {
 static void describe_attention(loader *l, attention *a, bool is_sliding) {
     a->window = is_sliding ? window_size(l) : 0;
     describe_heads(l, a);
-    a->rope = has_rope(l) ? rope_describe(l, a->head_dim, is_sliding) : NULL;
     a->scale = attention_scale(l, a);
+    if (has_rope(l))
+        rope_describe(l, a, a->head_dim);
     a->soft_cap = setting_number_or(l, "attn_logit_softcapping", 0);
     a->kv_layer = (int)find_kv_layer(l, a);
     /* No family that norms its heads fuses them, and load_fused() would leave the norms out. */
-    if (!has_trait(l, HEAD_NORMS | ROW_NORMS) && weights_are_expected(l, ROLE_QKV))
+    if (!norms_heads(l) && weights_are_expected(l, ROLE_QKV))
         load_fused(l, a);
     else
         load_separate(l, a);

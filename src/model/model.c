@@ -7,6 +7,7 @@
 #include "model/identify.h"
 #include "model/mixers.h"
 #include "model/settings.h"
+#include "model/tensor_index.h"
 #include "model/weights.h"
 
 typedef struct {
@@ -14,10 +15,17 @@ typedef struct {
     GPtrArray *allocations;
 } owned_model;
 
+static bool is_tied(loader *l) {
+    return setting_flag_or(l, "tie_word_embeddings", false);
+}
+
 static void describe_embedding(loader *l, model *m) {
-    const tensor *found = weights_find(l, ROLE_EMBEDDING);
+    /* Of two tied names, safetensors' own writer keeps the head's. */
+    bool is_under_head = is_tied(l) && !weights_find(l, ROLE_EMBEDDING) && weights_find(l, ROLE_HEAD);
+    role r = is_under_head ? ROLE_HEAD : ROLE_EMBEDDING;
+    const tensor *found = weights_find(l, r);
     size_t n_tokens = setting_size_or(l, "vocab_size", MAX_TOKENS, found ? CLAMP(found->n_rows, 1, MAX_TOKENS) : 1);
-    m->embedding = weights_table(l, ROLE_EMBEDDING, n_tokens, m->dim);
+    m->embedding = weights_table(l, r, n_tokens, m->dim);
     m->embedding_scale =
         setting_number_or(l, "embedding_multiplier", has_trait(l, SCALED_EMBEDDING) ? sqrt(m->dim) : 1);
     if (has_trait(l, GLIMMER_LAYERS))
@@ -55,14 +63,20 @@ static void describe_layers(loader *l, model *m) {
     }
 }
 
-/* Some files store a tied matrix twice. One row tells, and it is not the first, which is often all zeros. */
+/* Some files store a tied matrix twice. Added tokens come last, and are what most often tells the two apart. */
 static bool is_copy(const tensor *a, const tensor *b) {
+    enum { ROWS_PER_RELEASE = 4096 };
     g_autofree float *rows = g_new(float, 2 * a->n_columns);
-    tensor_decode_row(a, a->n_rows / 2, rows);
-    tensor_decode_row(b, a->n_rows / 2, rows + a->n_columns);
-    for (size_t i = 0; i < a->n_columns; i++)
-        if (rows[i] != rows[a->n_columns + i])
+    for (size_t row = a->n_rows; row-- > 0;) {
+        tensor_decode_row(a, row, rows);
+        tensor_decode_row(b, row, rows + a->n_columns);
+        if (memcmp((void *)rows, (void *)(rows + a->n_columns), a->n_columns * sizeof *rows) != 0)
             return false;
+        if (row % ROWS_PER_RELEASE == 0) {
+            tensor_release_rows(a, row, MIN(ROWS_PER_RELEASE, a->n_rows - row));
+            tensor_release_rows(b, row, MIN(ROWS_PER_RELEASE, b->n_rows - row));
+        }
+    }
     return true;
 }
 
@@ -73,29 +87,31 @@ static void describe_head(loader *l, model *m) {
 
     size_t n_tokens = m->embedding->n_rows;
     bool has_bias = weights_have_bias(l, ROLE_HEAD, HEAD_BIAS, NULL);
-    if (setting_flag_or(l, "tie_word_embeddings", false) && !weights_find(l, ROLE_HEAD) && !has_bias) {
-        m->head = (linear){.weights = m->embedding, .n_out = n_tokens, .n_in = m->dim, .order.group = n_tokens};
-        return;
-    }
-    m->head = weights_linear(l, ROLE_HEAD, n_tokens, m->dim, has_bias);
-    if (m->head.weights && is_copy(m->head.weights, m->embedding))
+    role r = is_tied(l) && !weights_find(l, ROLE_HEAD) && !has_bias ? ROLE_EMBEDDING : ROLE_HEAD;
+    m->head = weights_linear(l, r, n_tokens, m->dim, has_bias);
+    if (is_tied(l) && m->head.weights && m->head.weights != m->embedding && is_copy(m->head.weights, m->embedding))
         m->n_parameters -= n_tokens * m->dim;
 }
 
 static void describe(loader *l, model *m) {
     config_read(l);
-    weights_find_prefix(l);
+    l->prefix = tensor_index_add(l, l->checkpoint);
     m->architecture = l->family->name;
     m->dim = setting_size(l, "hidden_size", MAX_WIDTH);
-    m->context = setting_size(l, "max_position_embeddings", MAX_CONTEXT);
+    m->context = m->stated_context = setting_size(l, "max_position_embeddings", MAX_CONTEXT);
     m->n_layers = setting_size(l, "num_hidden_layers", MAX_LAYERS);
-    m->n_layers -= setting_size_or(l, "nextn_predict_layers", m->n_layers - 1, 0);
+    if (l->is_gguf)
+        m->n_layers -= setting_size_or(l, "num_mtp_layers", m->n_layers - 1, 0);
     describe_embedding(l, m);
     if (l->failed)
         return;
     describe_layers(l, m);
     describe_head(l, m);
-    weights_check_all_used(l);
+    tensor_index_check_all_used(l);
+}
+
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *data) {
+    return strcmp(a, b);
 }
 
 static model *load(const checkpoint *c, bool *is_unknown, errbuf *err) {
@@ -104,15 +120,18 @@ static model *load(const checkpoint *c, bool *is_unknown, errbuf *err) {
     g_autoptr(model) m = &owned->model;
     m->tensors = g_ptr_array_new();
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GTree) tensors = g_tree_new_full(compare_names, NULL, g_free, NULL);
     loader l = {.checkpoint = c,
                 .is_gguf = checkpoint_is_gguf(c),
                 .model = m,
                 .allocations = owned->allocations,
+                .tensors = tensors,
                 .claimed = claimed,
                 .err = err};
     l.family = identify_family(&l, checkpoint_config(c));
     if (l.family)
         describe(&l, m);
+    g_free(l.prefix);
     json_decref(l.settings);
     json_decref(l.spellings);
     *is_unknown = l.is_unknown;

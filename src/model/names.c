@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 const tensor_name usual_names[N_ROLES] = {
-    [ROLE_HEAD] = {"lm_head|language_model.lm_head", "output"},
+    [ROLE_HEAD] = {"lm_head", "output"},
     [ROLE_EMBEDDING] = {"embed_tokens", "token_embd"},
     [ROLE_POSITIONS] = {"wpe", "position_embd"},
     [ROLE_FINAL_NORM] = {"norm", "output_norm"},

@@ -2,7 +2,7 @@
 #pragma once
 
 typedef enum {
-    ROLE_HEAD, /* Its name is whole; all others follow the text model's prefix. */
+    ROLE_HEAD,
     ROLE_EMBEDDING,
     ROLE_POSITIONS,
     ROLE_FINAL_NORM,

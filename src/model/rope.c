@@ -37,6 +37,7 @@ static json_t *gather_parameters(loader *l, bool is_sliding) {
 
     if (json_object_get(parameters, "full_attention") || json_object_get(parameters, "sliding_attention")) {
         json_object_update(gathered, json_object_get(parameters, is_sliding ? "sliding_attention" : "full_attention"));
+        json_object_del(gathered, "truncate"); /* transformers looks for it one level up. */
     } else if (!is_local && !scaling) {
         json_object_update(gathered, parameters);
     } else if (!is_local) {
@@ -48,8 +49,6 @@ static json_t *gather_parameters(loader *l, bool is_sliding) {
 
     if (setting_value(l, "original_max_position_embeddings"))
         copy_member(gathered, l->settings, "original_max_position_embeddings");
-    if (!setting_value(l, "partial_rotary_factor"))
-        json_object_del(gathered, "partial_rotary_factor");
     return gathered;
 }
 
@@ -92,8 +91,7 @@ static void scale_llama3(loader *l, draft *d) {
 }
 
 static double stretch_factor(loader *l, const draft *d) {
-    double context = setting_size(l, "max_position_embeddings", MAX_CONTEXT);
-    return setting_number_or(l, "factor", context / d->trained_context);
+    return setting_number_or(l, "factor", (double)l->model->stated_context / d->trained_context);
 }
 
 static double yarn_magnitude(double factor, double weight) {
@@ -167,14 +165,20 @@ static void scale_longrope(loader *l, draft *d) {
     d->rope->magnitude = setting_number_or(l, "attention_factor", usual);
 }
 
+static void scale_dynamic(loader *l, draft *d) {
+    d->rope->short_context = l->model->stated_context;
+    d->rope->stretch = setting_number(l, "factor");
+    d->rope->theta = d->theta;
+    d->trained_context = d->rope->short_context;
+}
+
 typedef struct {
     const char *name;
     void (*scale)(loader *l, draft *d);
 } rope_type;
 
-/* "dynamic" differs from "default" only past max_position_embeddings, where no window reaches. */
 static const rope_type rope_types[] = {
-    {"default", NULL},        {"none", NULL},           {"dynamic", NULL},
+    {"default", NULL},        {"none", NULL},           {"dynamic", scale_dynamic},
     {"linear", scale_linear}, {"llama3", scale_llama3}, {"proportional", scale_proportional},
     {"yarn", scale_yarn},     {"su", scale_longrope},   {"longrope", scale_longrope},
 };
@@ -191,7 +195,8 @@ static const rope_type *find_type(loader *l) {
 }
 
 static size_t count_pairs(loader *l, const rope_type *type, size_t head_dim, bool is_local) {
-    size_t width = type->scale == scale_proportional ? head_dim : (size_t)(head_dim * rotary_share(l));
+    bool is_narrowed = has_trait(l, PARTIAL_ROPE) && type->scale != scale_proportional;
+    size_t width = is_narrowed ? (size_t)(head_dim * rotary_share(l)) : head_dim;
     bool has_own_width = is_local && setting_value(l, "attention.key_length_swa");
     width = setting_size_or(l, has_own_width ? "rope.dimension_count_swa" : "rope.dimension_count", head_dim, width);
     if (width == 0 || width % 2 != 0)
@@ -199,53 +204,68 @@ static size_t count_pairs(loader *l, const rope_type *type, size_t head_dim, boo
     return width / 2;
 }
 
-static const rope *make_rope(loader *l, size_t head_dim, bool is_local) {
+/* In float32 like transformers, since a position in the thousands magnifies the last bit. */
+static void write_frequencies(float *out, size_t n_pairs, float theta) {
+    for (size_t i = 0; i < n_pairs; i++)
+        out[i] = 1 / powf(theta, (float)i / n_pairs);
+}
+
+static layer_positions make_positions(loader *l, size_t head_dim, bool is_local) {
     const rope_type *type = find_type(l);
     draft d = {.rope = loader_allocate(l, 1, sizeof(rope)), .theta = setting_number(l, "rope_theta")};
-    size_t context = setting_size(l, "max_position_embeddings", MAX_CONTEXT);
-    d.trained_context = setting_size_or(l, "original_max_position_embeddings", MAX_CONTEXT, context);
+    d.trained_context = setting_size_or(l, "original_max_position_embeddings", MAX_CONTEXT, l->model->stated_context);
     size_t n_pairs = count_pairs(l, type, head_dim, is_local);
     *d.rope = (rope){.n_pairs = n_pairs, .magnitude = 1};
 
-    /* In float32 like transformers, since a position in the thousands magnifies the last bit. */
     d.frequencies = loader_allocate(l, n_pairs, sizeof *d.frequencies);
-    for (size_t i = 0; i < n_pairs; i++)
-        d.frequencies[i] = 1 / powf(d.theta, (float)i / n_pairs);
+    write_frequencies(d.frequencies, n_pairs, d.theta);
     if (type->scale)
         type->scale(l, &d);
     if (l->is_gguf && !is_local && (has_trait(l, GEMMA4_LAYERS) || weights_find(l, ROLE_ROPE_DIVISORS)))
         d.frequencies = divided(l, &d, ROLE_ROPE_DIVISORS, "rope_freqs");
     d.rope->frequencies = d.frequencies;
 
-    /* Qwen's users turn YaRN on without raising max_position_embeddings. */
-    if (type->scale == scale_yarn) {
+    /* Users turn these on without raising max_position_embeddings. */
+    if (type->scale == scale_yarn || type->scale == scale_dynamic) {
         double stretched = d.trained_context * setting_number_or(l, "factor", 1);
         l->model->context = MAX(l->model->context, (size_t)MIN(stretched, MAX_CONTEXT));
     }
-    /* Ministral 3 scales its queries by position from there on, which the engine does not do. */
-    if (setting_number_or(l, "llama_4_scaling_beta", 0) > 0)
-        l->model->context = MIN(l->model->context, d.trained_context);
-    return d.rope;
+    layer_positions made = {.rope = d.rope, .head_dim = head_dim, .score_factor = 1};
+    if (has_trait(l, GROWING_QUERIES) && setting_number_or(l, "llama_4_scaling_beta", 0) > 0)
+        made.growth = (query_growth){setting_number(l, "llama_4_scaling_beta"), .period = d.trained_context};
+    if (type->scale && setting_value(l, "kv_lora_rank"))
+        made.score_factor = pow(yarn_magnitude(stretch_factor(l, &d), setting_number_or(l, "mscale_all_dim", 0)), 2);
+    return made;
 }
 
-const rope *rope_describe(loader *l, size_t head_dim, bool is_sliding) {
+void rope_describe(loader *l, attention *a, size_t head_dim) {
     const json_t *by_type = json_object_get(setting_value(l, "rope_parameters"), "sliding_attention");
-    is_sliding = is_sliding && (has_trait(l, LOCAL_ROPE) || by_type);
-    if (l->ropes[is_sliding].head_dim != head_dim) {
+    bool is_sliding = a->window && (has_trait(l, LOCAL_ROPE) || by_type);
+    layer_positions *positions = &l->positions[is_sliding];
+    if (positions->head_dim != head_dim) {
         const json_t *layer_settings = l->layer_settings;
         g_autoptr(json_t) parameters = gather_parameters(l, is_sliding);
         l->layer_settings = parameters;
-        l->ropes[is_sliding].rope = make_rope(l, head_dim, is_sliding);
-        l->ropes[is_sliding].head_dim = head_dim;
+        *positions = make_positions(l, head_dim, is_sliding);
         l->layer_settings = layer_settings;
     }
-    return l->ropes[is_sliding].rope;
+    a->rope = positions->rope;
+    a->growth = positions->growth;
+    a->scale *= positions->score_factor;
 }
 
 size_t rope_regime(const rope *r, size_t n_inputs) {
-    return r->long_frequencies && n_inputs > r->short_context;
+    if (n_inputs <= r->short_context)
+        return 0;
+    return r->stretch ? n_inputs : r->long_frequencies != NULL;
 }
 
 void rope_frequencies(const rope *r, size_t n_inputs, float *out) {
-    memcpy(out, rope_regime(r, n_inputs) ? r->long_frequencies : r->frequencies, r->n_pairs * sizeof *out);
+    bool is_long = rope_regime(r, n_inputs);
+    if (is_long && r->stretch) {
+        float growth = r->stretch * (float)n_inputs / (float)r->short_context - (r->stretch - 1);
+        write_frequencies(out, r->n_pairs, r->theta * powf(growth, (float)r->n_pairs / (float)(r->n_pairs - 1)));
+    } else {
+        memcpy(out, is_long ? r->long_frequencies : r->frequencies, r->n_pairs * sizeof *out);
+    }
 }

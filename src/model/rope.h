@@ -1,7 +1,7 @@
-/* Rotary positions: their frequencies under each kind of scaling. */
+/* Rotary positions in all their spellings and scalings. */
 #pragma once
 
 #include "model/loader.h"
 
-/* Never NULL. Sets the model's context to the range over which the result holds. */
-const rope *rope_describe(loader *l, size_t head_dim, bool is_sliding);
+/* Gives a, whose window and scale are set, its RoPE for heads of that width, and what goes with it. */
+void rope_describe(loader *l, attention *a, size_t head_dim);

@@ -7,33 +7,9 @@ enum { NAME_SIZE = 160, SHAPE_RANK = 3 };
 static const char *const weight_suffixes[] = {".weight", "", NULL};
 static const char *const bias_suffixes[] = {".bias", "_bias", NULL};
 
-/* Globs for what checkpoints hold besides the text model's weights. */
-static const char *const other_tensors[] = {
-    /* Vision, audio, and the prediction of several tokens at once. */
-    "v.*", "a.*", "mm.*", "mtp.*", "model.mtp.*", "*vision_tower.*", "*visual.*", "*multi_modal_projector.*",
-    "*vision_adapter.*", "*vision_projection.*", "*audio_tower.*", "*embed_vision.*", "*embed_audio.*",
-    "*vision_embedder.*",
-    /* Constants that older versions of transformers saved. */
-    "*.attn.bias", "*.attention.bias", "*.masked_bias", "*.rotary_emb.inv_freq",
-    /* The scales of a quantized key-value cache. */
-    "*.k_scale", "*.v_scale", "*.kv_scale"};
-
-static const char *name_in(const loader *l, const tensor_name *names, role r) {
-    if (!names)
-        return NULL;
-    return l->is_gguf ? names[r].gguf : names[r].safetensors;
-}
-
-static const char *spellings_of(const loader *l, role r) {
-    const char *own = name_in(l, l->family->names, r);
-    return own ? own : name_in(l, usual_names, r);
-}
-
-/* Writes the full name for the first of the spellings. */
+/* The name within the text model, by the first of the spellings. */
 static char *format_name(char name[NAME_SIZE], const loader *l, role r, const char *spellings, const char *suffix) {
-    int n = g_snprintf(name, NAME_SIZE, "%s", r == ROLE_HEAD ? "" : l->prefix);
-    if (r > ROLE_LAYER)
-        n += g_snprintf(name + n, NAME_SIZE - n, "%s.%zu.", spellings_of(l, ROLE_LAYER), l->layer);
+    int n = r > ROLE_LAYER ? g_snprintf(name, NAME_SIZE, "%s.%zu.", loader_spellings(l, ROLE_LAYER), l->layer) : 0;
     for (const char *c = spellings; *c && *c != '|'; c++) {
         if (*c == '#')
             n += g_snprintf(name + n, NAME_SIZE - n, "%zu", l->expert);
@@ -45,10 +21,10 @@ static char *format_name(char name[NAME_SIZE], const loader *l, role r, const ch
 }
 
 static const tensor *find(const loader *l, role r, const char *const *suffixes) {
-    for (const char *spellings = spellings_of(l, r); spellings;) {
+    for (const char *spellings = loader_spellings(l, r); spellings;) {
         for (const char *const *suffix = suffixes; *suffix; suffix++) {
             char name[NAME_SIZE];
-            const tensor *t = checkpoint_find(l->checkpoint, format_name(name, l, r, spellings, *suffix));
+            const tensor *t = g_tree_lookup(l->tensors, format_name(name, l, r, spellings, *suffix));
             if (t)
                 return t;
         }
@@ -63,50 +39,12 @@ const tensor *weights_find(const loader *l, role r) {
 }
 
 bool weights_are_expected(const loader *l, role r) {
-    return name_in(l, l->family->names, r) || weights_find(l, r);
-}
-
-void weights_find_prefix(loader *l) {
-    static const char *const prefixes[] = {
-        "model.language_model.", "language_model.model.", "language_model.", "model.", "transformer.", "gpt_neox."};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes) && !l->is_gguf; i++) {
-        l->prefix = prefixes[i];
-        for (size_t k = 0; k < checkpoint_n_tensors(l->checkpoint); k++)
-            if (g_str_has_prefix(checkpoint_tensor_at(l->checkpoint, k)->name, l->prefix))
-                return;
-    }
-    l->prefix = "";
+    return loader_own_spellings(l, r) || weights_find(l, r);
 }
 
 void weights_skip(loader *l, role r) {
     g_hash_table_add(l->claimed, (void *)find(l, r, weight_suffixes));
     g_hash_table_add(l->claimed, (void *)find(l, r, bias_suffixes));
-}
-
-/* A GGUF keeps its layers for predicting several tokens at once after the others. */
-static bool is_in_prediction_layer(loader *l, const char *name) {
-    if (!l->is_gguf || !g_str_has_prefix(name, "blk."))
-        return false;
-    uint64_t index = g_ascii_strtoull(name + strlen("blk."), NULL, 10);
-    return index >= l->model->n_layers && index < setting_size(l, "num_hidden_layers", MAX_LAYERS);
-}
-
-static bool is_outside_text_model(loader *l, const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(other_tensors); i++)
-        if (g_pattern_match_simple(other_tensors[i], name))
-            return true;
-    return is_in_prediction_layer(l, name);
-}
-
-void weights_check_all_used(loader *l) {
-    for (size_t i = 0; i < checkpoint_n_tensors(l->checkpoint) && !l->failed; i++) {
-        const tensor *t = checkpoint_tensor_at(l->checkpoint, i);
-        if (g_hash_table_contains(l->claimed, t) || is_outside_text_model(l, t->name))
-            continue;
-        l->is_unknown = true;
-        loader_fail(l, "tensor %.200s is unused: a %s model with these settings has no such weight", t->name,
-                    l->family->name);
-    }
 }
 
 static void append_shape(GString *text, const size_t *shape, int n_dims) {
@@ -143,7 +81,8 @@ static const tensor *claim(loader *l, role r, const char *const *suffixes, const
     const tensor *t = find(l, r, suffixes);
     if (!t) {
         char name[NAME_SIZE];
-        loader_fail(l, "tensor %s is missing", format_name(name, l, r, spellings_of(l, r), suffixes[0]));
+        loader_fail(l, "tensor %.200s%s is missing", r == ROLE_HEAD ? "" : l->prefix,
+                    format_name(name, l, r, loader_spellings(l, r), suffixes[0]));
         return NULL;
     }
     if (!tensor_is_decodable(t))

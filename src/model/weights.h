@@ -3,16 +3,12 @@
 
 #include "model/loader.h"
 
-/* Sets l->prefix to that of the text model. */
-void weights_find_prefix(loader *l);
 /* NULL if absent, which is no fault. */
 const tensor *weights_find(const loader *l, role r);
 /* Whether the role is present, or the family has a name of its own for it. */
 bool weights_are_expected(const loader *l, role r);
 /* Accounts for a tensor and its bias, if present, without using or counting them. */
 void weights_skip(loader *l, role r);
-/* Fails on a tensor of the text model that nothing has accounted for. */
-void weights_check_all_used(loader *l);
 
 /* The rest fail unless the tensor is present with the given shape, not counting dimensions of 1. */
 const tensor *weights_table(loader *l, role r, size_t n_rows, size_t n_columns);

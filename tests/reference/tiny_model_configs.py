@@ -124,7 +124,9 @@ MODELS = {
         {
             "plain": {"rope_scaling": None},
             "linear": {"rope_scaling": {"type": "linear", "factor": 4.0}},
-            "dynamic": {"rope_scaling": {"type": "dynamic", "factor": 2.0}},
+            "dynamic": {"rope_scaling": {"type": "dynamic", "factor": 8.0}, "max_position_embeddings": 100},
+            "proportional": {"rope_scaling": {"rope_type": "proportional"}, "partial_rotary_factor": 0.5},
+            "relu": {"hidden_act": "relu", "hidden_activation": "gelu"},
             "yarn": {"rope_scaling": yarn(factor=4.0)},
             "yarn_stated": {"rope_scaling": yarn(factor=4.0, attention_factor=0.9)},
             "yarn_tuned": {"rope_scaling": yarn(beta_fast=4.0, beta_slow=0.5, mscale=1.0, mscale_all_dim=0.5)},
@@ -156,7 +158,11 @@ MODELS = {
             "bos_token_id": N_TOKENS - 2,
             "eos_token_id": N_TOKENS - 1,
         },
-        {"unscaled": {"scale_attn_weights": False}, "by_layer": {"scale_attn_by_inverse_layer_idx": True}},
+        {
+            "unscaled": {"scale_attn_weights": False},
+            "by_layer": {"scale_attn_by_inverse_layer_idx": True},
+            "relu2": {"activation_function": "relu2", "hidden_act": "silu", "rms_norm_eps": 0.1},
+        },
     ),
     "gpt_neox": Tiny(
         text(
@@ -167,7 +173,7 @@ MODELS = {
             layer_norm_eps=1e-5,
             rotary_pct=0.5,
         ),
-        {"serial": {"use_parallel_residual": False}, "base": {"rotary_emb_base": 500}},
+        {"serial": {"use_parallel_residual": False}, "base": {"rotary_emb_base": 500, "rope_theta": 7.0}},
     ),
     "mistral": Tiny(
         text("mistral", "MistralForCausalLM", **EPSILON, sliding_window=24),
@@ -211,7 +217,11 @@ MODELS = {
     ),
     "smollm3": Tiny(
         text("smollm3", "SmolLM3ForCausalLM", **EPSILON, num_hidden_layers=4, rope_theta=5e6),
-        {"listed": {"no_rope_layers": [0, 1, 1, 1]}, "sliding": {"use_sliding_window": True, "sliding_window": 24}},
+        {
+            "listed": {"no_rope_layers": [0, 1, 1, 1]},
+            "sliding": {"use_sliding_window": True, "sliding_window": 24},
+            "typed": {"layer_types": layer_types("FSFF"), "sliding_window": 24},
+        },
     ),
     "granite": Tiny(text("granite", "GraniteForCausalLM", **GRANITE)),
     "granitemoe": Tiny(
@@ -292,6 +302,7 @@ MODELS = {
             "no_final_cap": {"final_logit_softcapping": None},
             "wider": {"sliding_window": 25},
             "swapped": {"layer_types": layer_types("FS")},
+            "silu": {"hidden_activation": "silu", "hidden_act": "gelu_pytorch_tanh", "sliding_window_pattern": 1},
         },
     ),
     "gemma2_deep": Tiny(
@@ -395,6 +406,10 @@ MODELS = {
             layer_norm_eps=1e-5,
             partial_rotary_factor=0.4,
         )
+    ),
+    "phi_normed": Tiny(
+        text("phi", "PhiForCausalLM", hidden_size=16, num_attention_heads=2, num_hidden_layers=1, qk_layernorm=True),
+        gguf=None,
     ),
     "phi3": Tiny(
         text(

@@ -120,11 +120,14 @@ TEST(defaults_are_those_of_transformers) {
         const json_t *reference = json_object_get(references, f->name);
         assert_non_null(reference);
         g_autoptr(json_t) defaults = worked_out_defaults(f);
-        const char *key;
+        g_autoptr(json_t) keys = config_keys(f);
+        const char *setting;
         const json_t *value;
-        json_object_foreach (defaults, key, value) {
+        json_object_foreach (defaults, setting, value) {
+            const char *spellings = json_text_at(keys, setting, setting);
+            g_autofree char *key = g_strndup(spellings, strcspn(spellings, "|"));
             assert_same_default(f, key, value, reference);
-            assert_same_default(f, key, value, json_object_get(reference, "rope_parameters"));
+            assert_same_default(f, setting, value, json_object_get(reference, "rope_parameters"));
         }
     }
 }

@@ -2,6 +2,7 @@
  * model_families.c covers those that only a comparison with transformers shows. */
 #include <sys/resource.h>
 
+#include "engine/rotation.h"
 #include "support/tiny_models.h"
 #include "support/unit.h"
 
@@ -235,6 +236,68 @@ TEST(a_text_model_is_found_under_old_and_new_prefixes) {
     assert_scores_as(&bare, "gpt2");
 }
 
+TEST(a_trainers_wrappers_and_heads_are_seen_through) {
+    static const char *const renamings[][2] = {
+        {"", "_orig_mod."},
+        {"", "module."},
+        {"", "pretrained_model."},
+        {"", "base_model.model."},
+        {"", "model."},
+        {"model.layers.1.", "model.layers.1._checkpoint_wrapped_module._orig_mod."},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(renamings); i++) {
+        g_auto(draft_model) d = draft_read("qwen2");
+        draft_rename(&d, renamings[i][0], renamings[i][1]);
+        draft_add(&d, "v_head.summary.weight", 1, 24);
+        assert_scores_as(&d, "qwen2");
+    }
+}
+
+TEST(a_tied_matrix_may_be_stored_as_the_head) {
+    g_auto(draft_model) d = draft_read("llama");
+    draft_rename(&d, "model.embed_tokens.", "lm_head.");
+    assert_scores_as(&d, "llama");
+}
+
+/* As transformers' num_parameters() does. */
+TEST(a_head_counts_unless_it_is_tied_and_wholly_a_copy) {
+    g_auto(opened_model) tied = tiny_open("llama");
+    for (int is_changed = 0; is_changed <= 1; is_changed++) {
+        g_auto(draft_model) d = draft_read("llama");
+        draft_tensor *head = draft_add(&d, "lm_head.weight", LLAMA_ROWS, LLAMA_DIM);
+        memcpy(head->values, draft_find(&d, "model.embed_tokens.weight")->values, head->n_values * sizeof(float));
+        head->values[5] += is_changed;
+        g_auto(opened_model) o = draft_open(&d);
+        assert_int_equal(o.model->n_parameters, tied.model->n_parameters + is_changed * head->n_values);
+    }
+}
+
+/* Each as transformers 5 reads it. */
+TEST(a_key_counts_only_where_its_family_reads_it) {
+    g_auto(opened_model) first = open_changed("gemma", "'hidden_activation': 'silu'");
+    assert_int_equal(first.model->layers->dense.activation, ACTIVATION_GELU_TANH);
+    g_auto(opened_model) second = open_changed("gemma2", "'hidden_activation': 'gelu'");
+    assert_int_equal(second.model->layers->dense.activation, ACTIVATION_GELU_ERF);
+    g_auto(opened_model) third = open_changed("gemma3", "'text_config': {'final_logit_softcapping': 3}");
+    assert_near(third.model->logit_soft_cap, 0, 0, 0);
+    g_auto(opened_model) fourth = open_changed("gemma4_moe", "'num_experts_per_tok': 1");
+    assert_int_equal(fourth.model->layers->mixture.n_active, 2);
+    g_auto(opened_model) unset = open_changed("ministral3", "'rope_parameters': null");
+    assert_int_equal(unset.model->layers->attention.growth.period, 16384);
+}
+
+TEST(dynamic_rope_keeps_only_the_tables_in_use) {
+    g_auto(opened_model) o = open_changed("qwen2", "'rope_scaling': {'type': 'dynamic', 'factor': 4}");
+    assert_int_equal(o.model->stated_context, 2048);
+    assert_int_equal(o.model->context, 4 * 2048);
+    g_autoptr(GPtrArray) tables = rotation_tables_new();
+    for (size_t n_inputs = 2040; n_inputs < 2080; n_inputs++) {
+        rotation_tables_trim(tables);
+        rotation_tables_cover(tables, rope_of(&o, 0), n_inputs);
+    }
+    assert_int_equal(tables->len, 2);
+}
+
 /* The following change llama.cpp's conversions as Ollama's convert and llama/compat folders show its own to differ. */
 
 static void rename_keys(draft_model *d, const char *from, const char *to) {
@@ -321,6 +384,11 @@ int main(void) {
         cmocka_unit_test(activations_past_the_range_of_float16_change_nothing),
         cmocka_unit_test(positions_times_rows_may_pass_32_bits),
         cmocka_unit_test(a_text_model_is_found_under_old_and_new_prefixes),
+        cmocka_unit_test(a_trainers_wrappers_and_heads_are_seen_through),
+        cmocka_unit_test(a_tied_matrix_may_be_stored_as_the_head),
+        cmocka_unit_test(a_head_counts_unless_it_is_tied_and_wholly_a_copy),
+        cmocka_unit_test(a_key_counts_only_where_its_family_reads_it),
+        cmocka_unit_test(dynamic_rope_keeps_only_the_tables_in_use),
         cmocka_unit_test(ollamas_gemma3_is_mended_as_ollama_mends_it),
         cmocka_unit_test(ollamas_gpt_oss_has_other_names),
         cmocka_unit_test(ollamas_olmo3_states_its_magnitude),
