@@ -223,8 +223,10 @@ bool tokenizer_encode(const tokenizer *t, const char *text, size_t size_bytes, t
     passage p = passage_start(t, size_bytes);
     tokenizer_losses *found = &p.context.losses;
     p.out = (word_sink){ids, &found->uncoded_bytes, options.parse_special && !t->splits_special};
-    g_autoptr(bpe_encoder) bpe = p.bpe = bpe_encoder_new(&t->model, p.out);
-    g_autoptr(unigram_encoder) unigram = p.unigram = unigram_encoder_new(&t->model, p.out);
+    g_autoptr(bpe_encoder) bpe = bpe_encoder_new(&t->model, p.out);
+    g_autoptr(unigram_encoder) unigram = unigram_encoder_new(&t->model, p.out);
+    p.bpe = bpe;
+    p.unigram = unigram;
 
     if (options.add_special)
         g_array_append_vals(ids, t->opening_ids->data, t->opening_ids->len);

@@ -24,7 +24,7 @@ typedef struct {
 struct vocabulary {
     GString *spellings;
     GArray *tokens, *merges;
-    /* Open addressing, since GHashTable would cost an allocation for each key that has a size. */
+    /* Open addressing: tokenizing takes over a tenth longer with GHashTable. */
     slot *slots;
     size_t slot_mask;
     uint8_t *neighbours;      /* One bit for the hash of each two characters that stand side by side in a token. */
