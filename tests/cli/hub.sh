@@ -415,3 +415,35 @@ test_offline_a_dataset_lists_the_same_files_and_names_one_that_is_not_there() {
     expect_in stderr "the cache lacks data/da/9.parquet, and HF_HUB_OFFLINE is set"
     expect_requests 1
 }
+
+# ollama_blob: stores standard input, and prints its digest.
+ollama_blob() {
+    local sum
+    sum=$(tee blob | sha256sum | cut -d' ' -f1)
+    mv blob "store/blobs/sha256-$sum"
+    echo "sha256:$sum"
+}
+
+test_ollamas_newer_manifests_win_and_a_list_gives_its_gguf() {
+    mkdir -p store/blobs store/manifests-v2/ollama.com/library/tiny store/manifests/registry.ollama.ai/library/tiny
+    local weights child tags=store/manifests-v2/ollama.com/library/tiny
+    weights=$(ollama_blob <"$SAMPLES/metadata.gguf")
+    child=$(jq -n --arg digest "$weights" '{layers: [{mediaType: "application/vnd.ollama.image.model", $digest}]}' | ollama_blob)
+    echo '{}' >store/manifests/registry.ollama.ai/library/tiny/latest
+    ln -s "../../../../blobs/${child/:/-}" $tags/latest
+    jq -n --arg digest "$child" '{manifests: [{runner: "mlx", layers: [{mediaType: "application/vnd.ollama.image.tensor"}]},
+        {runner: "llamacpp", digest: "sha256:\("0" * 64)"}, {runner: "ggml", $digest}]}' >$tags/list
+    for name in tiny tiny:list registry.ollama.ai/library/tiny:list; do
+        OLLAMA_MODELS=store succeeds locate_model "ollama:$name"
+        expect_equal "$(cat stdout)" "store/blobs/${weights/:/-}"
+    done
+}
+
+test_lm_studios_home_is_where_its_pointer_says() {
+    mkdir -p moved disk/acme/tiny
+    cp "$SAMPLES/metadata.gguf" disk/acme/tiny/a-Q8_0.gguf
+    echo "$PWD/moved" >.lmstudio-home-pointer
+    echo '{"downloadsFolder": "disk"}' >moved/settings.json
+    HOME=$PWD succeeds locate_model lmstudio:acme/tiny
+    expect_equal "$(cat stdout)" disk/acme/tiny/a-Q8_0.gguf
+}

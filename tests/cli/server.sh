@@ -20,6 +20,8 @@ start_server() {
 
 served() { compress_eval --server "$URL" -m acme/served --tokenizer words --format jsonl "$@"; }
 faults() { printf '%s\n' "$@" >faults; }
+scoring_requests() { jq -c 'select(.is_scoring)' requests; }
+expect_scoring_requests() { expect_equal "$(scoring_requests | wc -l)" "$1"; }
 
 # The mock's total for a dataset, when each chunk of $2 tokens follows BOS, which is 1.
 mock_nats() {
@@ -41,10 +43,10 @@ test_every_token_is_scored_once_whatever_the_chunk() {
 test_other_weights_under_the_same_name_are_not_answered_from_old_results() {
     start_server
     succeeds served --results kept short.txt
-    local nats tokens n_requests
-    nats=$(field nats) tokens=$(field tokens) n_requests=$(wc -l <requests)
+    local nats tokens
+    nats=$(field nats) tokens=$(field tokens)
     succeeds served --results kept short.txt
-    expect_equal "$(wc -l <requests)" $((n_requests + 2)) # The list of models and the test sentence.
+    expect_scoring_requests 1
     touch retrained
     succeeds served --results kept short.txt
     expect_near "$(field nats)" "$(jq -n "$nats + $tokens")" 0
@@ -53,9 +55,9 @@ test_other_weights_under_the_same_name_are_not_answered_from_old_results() {
 test_a_request_holds_ids_and_no_sampling_settings() {
     start_server
     succeeds served short.txt
-    expect_equal "$(tail -n 1 requests | jq -c '.body | del(.prompt)')" \
+    expect_equal "$(scoring_requests | jq -c '.body | del(.prompt)')" \
         '{"model":"acme/served","echo":true,"logprobs":1,"max_tokens":1,"temperature":0}'
-    expect_equal "$(tail -n 1 requests | jq -r '.body.prompt | join(" ")')" "1 $(compress_eval tokenize -m words short.txt)"
+    expect_equal "$(scoring_requests | jq -r '.body.prompt | join(" ")')" "1 $(compress_eval tokenize -m words short.txt)"
     expect_equal "$(jq -s 'map(.authorization) | unique' -c requests)" '[null]'
 }
 
@@ -95,8 +97,7 @@ test_retries_end() {
     faults "always 503"
     expect_status 1 served short.txt
     expect_in stderr "/v1/completions: status 503: trouble serving"
-    # The list of models, the check of the tokenizer, and six tries.
-    expect_equal "$(wc -l <requests)" 8
+    expect_scoring_requests 6
 }
 
 test_an_unsound_reply_is_an_error() {
@@ -151,10 +152,10 @@ test_stored_results_are_not_taken_for_another_checkpoints() {
     start_server
     succeeds served --results store short.txt
     succeeds served --results store short.txt
-    expect_equal "$(grep -c completions\", requests)" 3
+    expect_scoring_requests 1
     echo '[{"id": "acme/served", "root": "/models/b"}]' >models
     succeeds served --results store short.txt
-    expect_equal "$(grep -c completions\", requests)" 5
+    expect_scoring_requests 2
 }
 
 test_the_key_reaches_the_server_and_no_output() {
@@ -193,4 +194,32 @@ test_a_server_that_is_not_there_fails_at_once() {
     expect_status 1 served short.txt
     expect_in stderr "$URL/v1/models: "
     expect_not_in stderr "trying again"
+}
+
+test_a_model_that_is_swapped_during_the_run_fails_and_nothing_of_it_is_kept() {
+    start_server
+    for fault in retrain reload; do
+        faults none "$fault"
+        expect_status 1 served --chunk 64 --concurrency 1 --results "$fault" "$ENGLISH"
+        expect_in stderr 'the server swapped the weights of "acme/served"'
+        rm -f retrained models
+        succeeds served --chunk 64 --results "$fault" "$ENGLISH"
+        expect_near "$(field nats)" "$(mock_nats "$ENGLISH" 64)" 0
+    done
+}
+
+test_values_that_waver_with_the_load_are_no_swap() {
+    start_server
+    touch noisy
+    succeeds served "$ENGLISH"
+    faults retrain
+    expect_status 1 served "$ENGLISH"
+    expect_in stderr swapped
+}
+
+test_a_nul_in_the_text_is_scored() {
+    start_server
+    printf '%s\n' '{"text": "one\u0000two \\u0000"}' >nul.jsonl
+    succeeds served nul.jsonl
+    expect_near "$(field nats)" "$(mock_nats nul.jsonl 1024)" 0
 }
