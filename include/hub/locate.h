@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "base/digest.h"
 #include "base/json.h"
 
 typedef enum {
@@ -27,6 +28,7 @@ bool locate_names_several(const char *name);
 typedef struct {
     char *name; /* For locate_model(), as a user would type it: owner/name:Q4_K_M. */
     uint64_t size_bytes, download_bytes;
+    digest content; /* Of the checksums that the Hub lists for its parts; zero for a folder, and offline. */
 } located_gguf;
 
 /* At least one located_gguf, the smallest first. Downloads nothing. Release with g_array_unref(). */

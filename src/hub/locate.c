@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/mapping.h"
 #include "formats/gguf.h"
 #include "formats/layout.h"
 #include "formats/quantization.h"
@@ -44,15 +45,21 @@ static bool report_missing(const source *s, const char *what, errbuf *err) {
     return error_set(err, "%s: %s is missing", s->name, what);
 }
 
-static bool fetch_all(const source *s, const GPtrArray *names, errbuf *err) {
-    for (size_t i = 0; i < names->len; i++) {
+/* *missing is the first of names that is not there, or NULL. */
+static bool fetch_until_missing(const source *s, const GPtrArray *names, const char **missing, errbuf *err) {
+    *missing = NULL;
+    for (size_t i = 0; i < names->len && !*missing; i++) {
         g_autofree char *path = NULL;
         if (!fetch(s, names->pdata[i], &path, err))
             return false;
-        if (!path)
-            return report_missing(s, names->pdata[i], err);
+        *missing = path ? NULL : names->pdata[i];
     }
     return true;
+}
+
+static bool fetch_all(const source *s, const GPtrArray *names, errbuf *err) {
+    const char *missing;
+    return fetch_until_missing(s, names, &missing, err) && (!missing || report_missing(s, missing, err));
 }
 
 static char *locate_gguf(const source *s, const GPtrArray *names, const char *wanted, errbuf *err) {
@@ -84,6 +91,8 @@ static char *locate_other(const source *s, const char *what, errbuf *err) {
         return g_strdup(s->name); /* tokenizer_open() says how to add one to a folder. */
     if (outage(s))
         report_missing(s, what, err);
+    else if (lacks_tokenizer && s->need == LOCATE_TOKENIZER) /* A conversion would load all the weights. */
+        error_format(err, false, "%s: it has no " TOKENIZER, s->name);
     else if (lacks_tokenizer && g_ptr_array_find_with_equal_func(names, LAYOUT_CONFIG, g_str_equal, NULL))
         layout_offer_conversion(s->name, "it has no " TOKENIZER, err);
     else
@@ -95,6 +104,12 @@ static bool check_config(const source *s, const char *path, errbuf *err) {
     g_autoptr(json_t) config = json_read_object(path, err);
     return config &&
            ((quantization_check(config, err) && (!s->check || s->check(config, err))) || error_at(err, "%s", s->name));
+}
+
+/* Of the two kinds of tokenizer.model, SentencePiece's cannot be read. It opens with protobuf's first field. */
+static bool is_sentencepiece(const char *path) {
+    g_autoptr(GBytes) file = g_str_has_suffix(path, ".model") ? mapping_open(path, &(errbuf){0}) : NULL;
+    return file && g_bytes_get_size(file) && *(const char *)g_bytes_get_data(file, NULL) == '\n';
 }
 
 /* The vocabulary comes last, so that a cache which has it has the rest. */
@@ -109,22 +124,29 @@ static bool fetch_tokenizer(const source *s, char **path, errbuf *err) {
     for (const char *const *name = (const char *[]){LAYOUT_VOCABULARIES, NULL}; *name && !*path; name++)
         if (!fetch(s, *name, path, err))
             return false;
+    if (*path && is_sentencepiece(*path))
+        g_clear_pointer(path, g_free);
     return true;
 }
 
-static bool fetch_shards(const source *s, const char *index_path, errbuf *err) {
-    g_autoptr(json_t) index = json_read_object(index_path, err);
-    if (!index)
-        return false;
-    g_autoptr(GPtrArray) shards = layout_shard_names(index, err);
-    return shards ? fetch_all(s, shards, err) : error_at(err, "%s: " LAYOUT_INDEX, s->name);
-}
-
-/* *path is the one file or the index, or NULL. Other copies of the weights, which are common, stay on the Hub. */
+/* *path is the index or the one file, or NULL. As in checkpoint_open(), a whole set of shards wins. Other copies of the
+ * weights, which are common, stay on the Hub. */
 static bool fetch_weights(const source *s, char **path, errbuf *err) {
-    if (!fetch(s, LAYOUT_WEIGHTS, path, err))
+    g_autofree char *index_path = NULL;
+    if (!fetch(s, LAYOUT_INDEX, &index_path, err))
         return false;
-    return *path || (fetch(s, LAYOUT_INDEX, path, err) && (!*path || fetch_shards(s, *path, err)));
+    if (!index_path)
+        return fetch(s, LAYOUT_WEIGHTS, path, err);
+    g_autoptr(json_t) index = json_read_object(index_path, err);
+    g_autoptr(GPtrArray) shards = index ? layout_shard_names(index, err) : NULL;
+    if (!shards)
+        return index && error_at(err, "%s: " LAYOUT_INDEX, s->name);
+    const char *missing;
+    if (!fetch_until_missing(s, shards, &missing, err))
+        return false;
+    if (!missing)
+        return (*path = g_steal_pointer(&index_path));
+    return fetch(s, LAYOUT_WEIGHTS, path, err) && (*path || report_missing(s, missing, err));
 }
 
 static char *folder_with(const source *s, const char *path) {

@@ -228,6 +228,10 @@ GPtrArray *repository_list_fixed(repository *r, const char *under, errbuf *err) 
     return listed_names(r);
 }
 
+const char *repository_checksum(const repository *r, const char *name) {
+    return listing_checksum(r->files, name);
+}
+
 uint64_t repository_size_bytes(const repository *r, const char *name) {
     return listing_size_bytes(r->files, name);
 }

@@ -25,7 +25,8 @@ GPtrArray *repository_list(repository *r, errbuf *err);
  * outage gives the same names, whichever of them are in the cache. */
 GPtrArray *repository_list_fixed(repository *r, const char *under, errbuf *err);
 
-/* These three follow a listing. */
+/* These four follow a listing. */
+const char *repository_checksum(const repository *r, const char *name); /* "" if it is unknown. */
 uint64_t repository_size_bytes(const repository *r, const char *name);
 bool repository_has_cached(const repository *r, const char *name);
 /* Spares the next fetches their request, if the cache has these files as they were listed. */

@@ -60,6 +60,9 @@ static located_gguf describe(const char *before, const repository *r, const GPtr
                                                     : (uint64_t)status.st_size;
         model.size_bytes += size_bytes;
         model.download_bytes += r && !repository_has_cached(r, parts->pdata[i]) ? size_bytes : 0;
+        const char *checksum = r ? repository_checksum(r, parts->pdata[i]) : "";
+        if (*checksum)
+            model.content = digest_join(model.content, digest_of(checksum, strlen(checksum)));
     }
     return model;
 }

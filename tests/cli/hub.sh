@@ -84,6 +84,17 @@ test_a_tokenizer_needs_no_weights() {
     HF_HUB_OFFLINE=1 refused acme/tiny@refs/pr/1 "the cache lacks the weights, and HF_HUB_OFFLINE is set"
 }
 
+test_a_tiktoken_file_stands_in_for_tokenizer_json() {
+    start_hub
+    rm hub/acme/tiny/tokenizer.json
+    expect_status 1 locate_model --tokenizer acme/tiny
+    expect_not_in stderr AutoModel
+    echo 'IQ== 0' >hub/acme/tiny/tiktoken.model
+    echo '{}' >hub/acme/tiny/added_tokens.json
+    succeeds locate_model --tokenizer acme/tiny
+    ls "$(cat stdout)"/{tiktoken.model,added_tokens.json}
+}
+
 test_the_token_follows_a_relative_redirect_and_never_reaches_the_other_port() {
     start_hub
     add_model gated/tiny
@@ -220,6 +231,9 @@ test_only_the_shards_in_the_index_are_fetched_and_a_missing_one_is_named() {
     cp hub/acme/tiny/{one,spare}.safetensors
     echo '{"weight_map": {"a": "one.safetensors", "b": "two.safetensors"}}' >hub/acme/tiny/model.safetensors.index.json
     refused acme/tiny "two.safetensors is missing"
+    cp "$WEIGHTS" hub/acme/tiny
+    succeeds locate_model acme/tiny
+    expect_weights
     cp "$SAMPLES/mxfp4/model.safetensors" hub/acme/tiny/two.safetensors
     succeeds locate_model acme/tiny
     expect_not_in requests spare
@@ -232,7 +246,7 @@ test_no_name_from_the_hub_reaches_outside_the_cache() {
     start_hub
     faults "HEAD config bad-commit"
     refused acme/tiny "lacks the file's commit or checksum"
-    faults "HEAD safetensors bad-etag"
+    faults "HEAD model.safetensors$ bad-etag"
     refused acme/tiny "lacks the file's commit or checksum"
     faults "GET safetensors local-file"
     refused acme/tiny "not HTTP or HTTPS"
@@ -277,7 +291,8 @@ test_what_cannot_be_scored_is_refused_before_its_weights_come() {
     echo '{"quantization": {"bits": 4, "group_size": 64}}' >hub/acme/mlx/config.json
     mv hub/acme/bin/{model.safetensors,pytorch_model.bin}
     mv hub/acme/adapter/{,adapter_}config.json
-    mv hub/acme/spm/tokenizer.{json,model}
+    rm hub/acme/spm/tokenizer.json
+    printf '\n\016\n\005<unk>' >hub/acme/spm/tokenizer.model
     refused acme/awq "quantized with awq"
     refused acme/mlx "MLX weights"
     refused acme/bin "only in PyTorch's .bin files. This command"
@@ -337,7 +352,7 @@ test_a_file_of_unknown_length_is_still_checked() {
 
 test_a_very_large_file_comes_in_ranges() {
     start_hub
-    faults "HEAD safetensors huge" "GET storage first-part" "GET storage 400"
+    faults "HEAD safetensors$ huge" "GET storage first-part" "GET storage 400"
     refused acme/tiny "status 400"
     expect_equal "$(grep /storage/ requests | cut -d' ' -f4 | paste -s)" $'bytes=0-1073741823\tbytes=1000-1073741824'
 }

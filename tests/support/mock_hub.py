@@ -1,8 +1,8 @@
 """A Hugging Face Hub and its storage, on two loopback ports, serving ./hub/OWNER/NAME as a model and as a dataset.
 Prints the Hub's address.
 
-Each request is a line of ./requests. Each line of ./faults is "METHOD WORD FAULT", and spoils the first such request
-whose path holds WORD.
+Each request is a line of ./requests. Each line of ./faults is "METHOD PATTERN FAULT", and spoils the first such request
+whose path matches.
 """
 
 import hashlib
@@ -44,7 +44,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def take_fault(self):
         faults = [line.split() for line in FAULTS.read_text().splitlines()] if FAULTS.exists() else []
         for fault in faults:
-            if fault[0] == self.command and fault[1] in self.path:
+            if fault[0] == self.command and re.search(fault[1], self.path):
                 faults.remove(fault)
                 FAULTS.write_text("".join(" ".join(rest) + "\n" for rest in faults))
                 return fault[2]
