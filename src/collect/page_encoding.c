@@ -1,0 +1,55 @@
+#include "collect/page_encoding.h"
+
+#include <string.h>
+
+enum { HEAD_BYTES = 64 * 1024 };
+
+#define BOM "\xEF\xBB\xBF"
+
+char *page_stated_encoding(const char *text) {
+    g_auto(GStrv) pieces =
+        g_regex_split_simple("(?:^[^<]*?charset|<meta[^<>]*?charset|<\\?xml[^<>]*?encoding) *= *[\"']?([\\w.:-]+)",
+                             text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return g_strv_length(pieces) > 1 ? g_strdup(pieces[1]) : NULL;
+}
+
+/* NULL for UTF-8. As browsers read the names (WHATWG Encoding). */
+static char *encoding_of(content c) {
+    g_autofree char *head = g_strndup(c.bytes, MIN(c.size_bytes, HEAD_BYTES));
+    if (g_str_has_prefix(head, "\xFF\xFE") || g_str_has_prefix(head, "\xFE\xFF"))
+        return g_strdup("UTF-16");
+    g_autofree char *stated = c.encoding ? g_strdup(c.encoding) : page_stated_encoding(head);
+    if (!stated || g_regex_match_simple("^utf", stated, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return g_strdup(c.fallback_encoding);
+    if (g_regex_match_simple("^(iso.?8859.?1|latin.?1|(us-)?ascii)$", stated, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return g_strdup("WINDOWS-1252");
+    return g_strdup(g_ascii_strcasecmp(stated, "gb2312") ? stated : "GB18030");
+}
+
+GBytes *page_as_utf8(content c, bool *is_repaired, errbuf *err) {
+    if (c.size_bytes >= strlen(BOM) && !memcmp(c.bytes, BOM, strlen(BOM))) {
+        c.bytes += strlen(BOM);
+        c.size_bytes -= strlen(BOM);
+    }
+    if (g_utf8_validate_len(c.bytes, c.size_bytes, NULL))
+        return g_bytes_new_static(c.bytes, c.size_bytes);
+    g_autofree char *encoding = encoding_of(c);
+    *is_repaired = !encoding;
+    g_autofree char *converted =
+        encoding ? g_convert(c.bytes, (gssize)c.size_bytes, "UTF-8", encoding, NULL, &c.size_bytes, NULL) : NULL;
+    if (encoding && !converted) {
+        error_format(err, false, "it cannot be read as %s", encoding);
+        return NULL;
+    }
+    char *valid = g_utf8_make_valid(converted ? converted : c.bytes, (gssize)c.size_bytes);
+    return g_bytes_new_take(valid, strlen(valid));
+}
+
+bool extract_plain(content c, GString *text, G_GNUC_UNUSED dating *date, errbuf *err) {
+    bool is_repaired = false;
+    g_autoptr(GBytes) utf8 = page_as_utf8(c, &is_repaired, err);
+    if (!utf8 || is_repaired)
+        return utf8 && error_set(err, PAGE_NOT_UTF8);
+    g_string_append_len(text, g_bytes_get_data(utf8, NULL), (gssize)g_bytes_get_size(utf8));
+    return true;
+}

@@ -1,0 +1,24 @@
+/* PDF, through Poppler's programs. */
+#include "collect/extract.h"
+#include "collect/program.h"
+
+enum { MAX_CPU_S = 300 };
+
+static GString *run_on(content c, const char *const *argv, errbuf *err) {
+    return program_run((program_call){argv, NULL, c.bytes, c.size_bytes, MAX_CPU_S}, err);
+}
+
+bool extract_pdf(content c, GString *text, dating *date, errbuf *err) {
+    g_autoptr(GString) pages =
+        run_on(c, (const char *[]){"pdftotext", "-enc", "UTF-8", "-nopgbrk", "-", "-", NULL}, err);
+    if (!pages)
+        return false;
+    g_autofree char *valid = g_utf8_make_valid(pages->str, (gssize)pages->len);
+    g_string_append(text, g_strstrip(valid));
+    g_autoptr(GString) info = run_on(c, (const char *[]){"pdfinfo", "-isodates", "-", NULL}, &(errbuf){0});
+    g_auto(GStrv) created =
+        g_regex_split_simple("^CreationDate: *(.*)$", info ? info->str : "", G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    if (g_strv_length(created) > 1)
+        *date = dating_parse(created[1]);
+    return true;
+}
