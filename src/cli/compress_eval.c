@@ -1,6 +1,7 @@
 /* compress_eval: how well language models compress text. */
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/compress_eval/collect.h"
 #include "cli/compress_eval/request.h"
 #include "report/report.h"
 #include "score/token_lines.h"
@@ -42,6 +43,8 @@ static bool act(const options *o, errbuf *err) {
 
 int main(G_GNUC_UNUSED int argc, char **argv) {
     errbuf err = {0};
+    if (!g_strcmp0(argv[1], "collect"))
+        return command_finish(collect_command(argv + 1, &err), &err);
     g_auto(options) o = {0};
     return command_finish(options_parse(&o, argv, &err) && act(&o, &err), &err);
 }

@@ -5,14 +5,14 @@ set -eu
 packages='gcc libc6-dev make pkg-config ca-certificates fonts-inter fonts-dejavu-core
     libglib2.0-dev libicu-dev libcsv-dev libgsl-dev libcairo2-dev libpango1.0-dev libwebp-dev
     libjansson-dev libyajl-dev libonig-dev libxxhash-dev libcurl4-openssl-dev libssl-dev
-    libarchive-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev'
+    libarchive-dev libxml2-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev'
 homebrew='gcc make pkg-config glib icu4c libcsv gsl cairo pango webp jansson yajl oniguruma xxhash curl openssl
-    libarchive xz zstd snappy lz4 brotli'
+    libarchive libxml2 xz zstd snappy lz4 brotli'
 
 packages="$packages ${EXTRA_PACKAGES:-}"
 for goal; do
     case $goal in
-    test | check) packages="$packages libcmocka-dev jq curl python3 bzip2 xz-utils zstd zip time parallel" ;;
+    test | check) packages="$packages libcmocka-dev jq curl python3 bzip2 xz-utils zstd zip time parallel git poppler-utils" ;;
     sanitize | fuzz) packages="$packages clang libclang-rt-dev libomp-dev llvm" ;;
     lint | format) packages="$packages clang-format clang-tidy libomp-dev shellcheck eslint" ;;
     bench) packages="$packages jq time hyperfine" ;;

@@ -20,6 +20,7 @@ static const char DETAILS[] =
     "  compress_eval -m MODEL... DATASET...         Score every model on every dataset\n"
     "  compress_eval tokenize -m MODEL DATASET...   Print one line of token ids per document\n"
     "  compress_eval report RESULTS...              Print a leaderboard from results folders or CSV files\n"
+    "  compress_eval collect SOURCE...              Freeze fresh text as a dataset; see collect --help\n"
     "\n"
     "MODEL is [NAME=] and a Hugging Face folder, a GGUF file, a Hub name (owner/name[@revision][:Q4_K_M]),\n"
     "ollama:NAME:TAG, a quoted glob, or one of gzip, bzip2, xz and zstd. With --server it is the served name.\n"
