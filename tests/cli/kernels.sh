@@ -14,7 +14,9 @@ test_every_usable_set_can_be_named_and_is_reported() {
     done
 }
 
-test_neon_matches_the_plain_loops_under_emulation() {
+# Each emulated CPU must choose its own set, and that set must match the plain loops.
+test_arm_sets_match_the_plain_loops_under_emulation() {
+    local cpu=$ROOT/src/engine/cpu set flags pair
     need_full_speed
     need_program aarch64-linux-gnu-gcc
     need_program qemu-aarch64
@@ -22,15 +24,22 @@ test_neon_matches_the_plain_loops_under_emulation() {
 #include <stdio.h>
 #include "support/kernel_checks.h"
 int main(void) {
-    const char *fault = kernel_checks_find_fault(&kernels_neon);
-    printf("%s: %s\n", kernels_neon.name, fault ? fault : "no fault");
+    const kernel_set *best = kernels_select(NULL, NULL);
+    const char *fault = kernel_checks_find_fault(best);
+    printf("%s: %s\n", best->name, fault ? fault : "no fault");
 }
 END
-    # Only headers are borrowed from this machine's libraries.
-    # shellcheck disable=SC2046 # several flags
-    succeeds aarch64-linux-gnu-gcc -static -O2 -Wall -Wextra -Werror -ffp-contract=off -I"$ROOT/include" -I"$ROOT/src" -I"$ROOT/tests" \
-        $(pkg-config --cflags glib-2.0) -idirafter /usr/include main.c "$ROOT/tests/support/kernel_checks.c" \
-        "$ROOT/src/engine/cpu/sets/neon.c" -lm -o check
-    succeeds qemu-aarch64 ./check
-    expect_in stdout "neon: no fault"
+    # Only headers are borrowed from this machine's libraries: GLib is called only to refuse a name.
+    read -ra flags <<<"-O2 -Wall -Wextra -Werror -ffp-contract=off -idirafter /usr/include $(pkg-config --cflags glib-2.0)"
+    flags+=(-I"$ROOT/include" -I"$ROOT/src" -I"$ROOT/tests")
+    for set in portable neon neon_dot neon_i8mm; do
+        # shellcheck disable=SC2046 # a flag or none
+        succeeds aarch64-linux-gnu-gcc "${flags[@]}" $(sed -n "s/^ISA_$set := //p" "$cpu/build.mk") -c "$cpu/sets/$set.c"
+    done
+    succeeds aarch64-linux-gnu-gcc "${flags[@]}" -static -Wl,--unresolved-symbols=ignore-all main.c "$cpu/kernels.c" \
+        "$ROOT/tests/support/kernel_checks.c" ./*.o -lm -o check
+    for pair in cortex-a72:neon neoverse-n1:neon_dot max:neon_i8mm; do
+        succeeds qemu-aarch64 -cpu "${pair%:*}" ./check
+        expect_in stdout "${pair#*:}: no fault"
+    done
 }

@@ -24,3 +24,13 @@ test_a_million_tiny_documents() {
     within_megabytes 150 -m "$TINY" --results results --shard 7/1000 tiny.jsonl
     expect_near "$(stored_windows results)" 1000 20
 }
+
+test_a_window_too_long_for_memory_is_refused_with_the_cause() {
+    need_full_speed
+    cp -r "$ROOT/tests/data/models/llama" long
+    jq '.max_position_embeddings = 10000000' "$ROOT/tests/data/models/llama/config.json" >long/config.json
+    seq 200000 >long.txt
+    (ulimit -d 400000 && expect_status 1 compress_eval -m long --device cpu --threads 2 --protocol lm-eval long.txt)
+    expect_in stderr "out of memory: windows of"
+    expect_in stderr "--chunk"
+}

@@ -84,8 +84,16 @@ static void check_reductions(const kernel_set *k, size_t n) {
     }
     expect("dot", k->dot(a, a, n), energy, 1e-5);
     expect("energy_below", k->energy_below(a, n, 9), small, 1e-5);
-    expect("sum_exponentials", k->sum_exponentials(a, n).highest, highest, 0);
-    expect("sum_exponentials", k->sum_exponentials(a, n).total, total, 1e-6);
+    expect("sum_exponentials", k->sum_exponentials(a, n, 0).highest, highest, 0);
+    expect("sum_exponentials", k->sum_exponentials(a, n, (float)highest).total, total, 1e-6);
+    for (int is_squared = 0; is_squared < 2; is_squared++) {
+        uint16_t places[MAX_VALUES];
+        size_t n_found = k->find_from(places, a, n, 5, is_squared), n_wanted = 0;
+        for (size_t i = 0; i < n; i++)
+            if ((is_squared ? a[i] * a[i] : a[i]) >= 5 && n_wanted++ < n_found)
+                expect("find_from", places[n_wanted - 1], (double)i, 0);
+        expect("find_from", (double)n_found, (double)n_wanted, 0);
+    }
     expect("weigh_differences", k->weigh_differences(a, b, n, (float)highest), weighed, 1e-5);
     EXPECT_EACH("normalize", k->normalize(out, a, &(normalizer){NORM_RMS, 0.1F, n, b, NULL}),
                 a[i] / sqrt(energy / (double)n + 0.1) * b[i]);
@@ -103,17 +111,16 @@ static void check_transpose(const kernel_set *k, size_t n_rows, size_t n_columns
 /* The rows of a times the rows of b, within tolerance of the product of their lengths. */
 static void check_product(const kernel_set *k, const arithmetic *kind, size_t n, double tolerance) {
     size_t width = k->panel_columns, n_words = n / kind->values_per_word, stride = n_words + ROW_TRAILER_WORDS;
-    memcpy(out, b, width * n * sizeof *out);
-    if (kind->spread)
-        kind->spread(out, width * n);
-    k->transpose(c, width, out, n, width, n);
-    kind->pack_panel(packed_panel, c, n);
+    k->transpose(c, width, b, n, width, n);
     memcpy(out, a, k->tile_rows * n * sizeof *out);
-    if (kind->spread)
-        kind->spread(out, k->tile_rows * n);
+    if (kind->is_spread) {
+        k->spread_panel(c, n);
+        k->spread_row(out, k->tile_rows * n);
+    }
+    kind->pack_panel(packed_panel, c, n);
     for (size_t row = 0; row < k->tile_rows; row++)
         kind->pack_row(packed_rows + row * stride, out + row * n, n);
-    tile_product t = {out, packed_rows, packed_panel, width + 1, stride, n_words, .ahead = {"", ""}};
+    tile_product t = {out, packed_rows, packed_panel, width + 1, stride, n_words, .ahead = ""};
     kind->multiply_tile(&t);
     t.accumulate = true;
     kind->multiply_tile(&t);
@@ -129,16 +136,93 @@ static void check_product(const kernel_set *k, const arithmetic *kind, size_t n,
 }
 
 static void check_products(const kernel_set *k, const arithmetic *kind, size_t n) {
-    double tolerance = kind->values_per_word == 4 ? 1e-2 : kind->values_per_word == 2 ? 2e-4 : 1e-5;
+    double tolerance = kind == k->screening         ? 2e-2
+                       : kind->values_per_word == 4 ? 1e-2
+                       : kind->values_per_word == 2 ? 2e-4
+                                                    : 1e-5;
     fill(a, k->tile_rows * n, 1e4);
     fill(b, k->panel_columns * n, 1e-3);
     check_product(k, kind, n, tolerance);
     /* Parallel vectors give the largest sums, and lone elements the largest integers: neither may overflow. */
     for (size_t n_nonzero = 4; n_nonzero <= n; n_nonzero += n - 4) {
-        for (size_t row = 0; row < k->panel_columns; row++)
+        for (size_t row = 0; row < MAX(k->panel_columns, k->tile_rows); row++)
             for (size_t i = 0; i < n; i++)
                 a[row * n + i] = b[row * n + i] = i >= n_nonzero ? 0 : row % 2 ? -1 : 1;
         check_product(k, kind, n, kind->values_per_word == 2 ? 1e-3 : tolerance);
+    }
+}
+
+static void check_panel_rows(const kernel_set *k) {
+    size_t width = k->panel_columns, n = 3 * width;
+    fill(a, n, 8);
+    fill(b, n, 1);
+    fill(c, n, 8);
+    EXPECT_EACH("add_rows", k->add_rows(out, (weighted_row[]){{a, 2}, {b, -3}}, 2, n), c[i] + 2.0 * a[i] - 3.0 * b[i]);
+    EXPECT_EACH("replace_large_scores", k->replace_large_scores(out, a, b, 3, b + width, 0.1F),
+                b[i / width] * b[width + i % width] > 0.1F ? a[i] : c[i]);
+}
+
+/* Scores in a, values in b. The first columns weigh every key alike, and the first dimension is every value's largest:
+ * that makes the largest integer sums. */
+static void check_attention(const kernel_set *k, const arithmetic *kind, size_t n_keys, double tolerance) {
+    size_t width = k->panel_columns, dim = k->tile_rows, n = round_up(n_keys, kind->granule);
+    size_t stride = packed_row_words(kind, n);
+    float scales[MAX_VALUES], sums[MAX_TILE_ROWS * MAX_PANEL_COLUMNS];
+    uint32_t viewers[MAX_VALUES];
+    running_softmax softmax = {.weighted_values = sums, .value_dim = dim};
+    fill(a, n * width, 6);
+    fill(b, dim * n, 1);
+    for (size_t key = 0; key < n; key++) {
+        a[key * width] = a[key * width + 1] = 0;
+        b[key] = key % 7 ? 1 : 1.5F;
+        viewers[key] = (uint32_t)mrand48() | 1;
+    }
+    /* What an earlier run left: one key with a score of 1 and values of 2. */
+    for (size_t i = 0; i < dim * width; i++)
+        sums[i] = 2 * (softmax.highest[i % width] = softmax.total[i % width] = 1);
+
+    memcpy(c, b, dim * n * sizeof *c);
+    k->shrink_columns(c, scales, dim, n);
+    for (size_t i = 0; i < dim; i++)
+        kind->pack_values(packed_rows + i * stride, c + i * n, n);
+    memcpy(memset(out, 0, n * width * sizeof *out), a, n_keys * width * sizeof *out);
+    k->mask_scores(out, viewers, n_keys);
+    k->weigh_scores(&softmax, out, scales, n_keys);
+    kind->pack_weights(packed_panel, out, n, &softmax);
+    kind->multiply_tile(
+        &(tile_product){sums, packed_rows, packed_panel, width, stride, n / kind->values_per_word, true, .ahead = ""});
+
+    for (size_t i = 0; i < dim * width; i++) {
+        double total = M_E, want = 2 * M_E;
+        for (size_t key = 0; key < n_keys; key++) {
+            double weight = viewers[key] >> i % width & 1 ? exp((double)a[key * width + i % width]) : 0;
+            total += weight;
+            want += weight * b[i / width * n + key];
+        }
+        expect("attention", sums[i] / softmax.total[i % width], want / total, tolerance);
+    }
+}
+
+/* The state is in c, the query and key in a, and the value in b. */
+static void check_delta_step(const kernel_set *k, size_t key_dim, size_t n_columns) {
+    size_t stride = k->delta_columns;
+    const float *query = a, *key = a + key_dim;
+    fill(a, 2 * key_dim, 1);
+    fill(b, n_columns, 1);
+    fill(c, key_dim * stride, 1);
+    float *state = memcpy(out + stride, c, key_dim * stride * sizeof *c);
+    k->run_delta_step(out, state, key_dim, n_columns,
+                      &(delta_step){query, key, b, 0.9F, 0.6F, k->dot(query, key, key_dim)});
+    for (size_t column = 0; column < n_columns; column++) {
+        double delta = b[column], answer = 0;
+        for (size_t i = 0; i < key_dim; i++)
+            delta -= 0.9 * key[i] * c[i * stride + column];
+        for (size_t i = 0; i < key_dim; i++) {
+            double updated = 0.9 * c[i * stride + column] + 0.6 * delta * key[i];
+            expect("run_delta_step", state[i * stride + column], updated, 1e-5);
+            answer += query[i] * updated;
+        }
+        expect("run_delta_step", out[column], answer, 2e-5);
     }
 }
 
@@ -156,8 +240,17 @@ const char *kernel_checks_find_fault(const kernel_set *k) {
     fill(a, ROOM - 1, 1);
     for (size_t n = 1; n < 70; n += 5)
         check_transpose(k, n, 71 - n);
-    for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++)
-        for (size_t n = 64; n <= MAX_VALUES; n += 320)
+    for (size_t n = 64; n <= MAX_VALUES; n += 320) {
+        for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++)
             check_products(k, k->arithmetics[precision], n);
+        if (k->screening)
+            check_products(k, k->screening, n);
+    }
+    for (size_t n_keys = 1; n_keys <= 192; n_keys += 191 / 4) {
+        check_attention(k, k->arithmetics[PRECISION_EXACT], n_keys, 2e-5);
+        check_attention(k, k->arithmetics[PRECISION_HIGH], n_keys, 2e-3);
+    }
+    check_panel_rows(k);
+    check_delta_step(k, 20, k->delta_columns - 3);
     return fault;
 }

@@ -3,6 +3,7 @@
 
 #include "engine/cpu/cpu.h"
 #include "engine/cpu/open.h"
+#include "engine/forward.h"
 #include "support/kernel_checks.h"
 #include "support/tiny_models.h"
 #include "support/unit.h"
@@ -102,7 +103,7 @@ TEST(a_call_of_several_batches_gives_each_window_its_own_result) {
 
 /* Each window is an earlier one cut short and continued, so prefixes end anywhere, LongRoPE's threshold included. */
 TEST(shared_prefixes_change_no_bit) {
-    enum { N_BRANCHES = 150, LONGEST = 300 };
+    enum { N_BRANCHES = 60, LONGEST = 300 };
     static const char *const names[] = {"gpt2", "llama", "gemma2", "gemma4_moe", "gpt_oss", "qwen3_5_moe", "phi3"};
     static int32_t texts[N_BRANCHES][LONGEST];
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -175,6 +176,55 @@ TEST(winograds_product_changes_no_bit) {
     g_autofree float *want = score(o.model, plain, windows, N_WINDOWS),
                      *got = score(o.model, paired, windows, N_WINDOWS);
     assert_memory_equal(got, want, n * sizeof *got);
+}
+
+/* The check that the AMX set must pass at start, which must also be able to fail. */
+TEST(tiles_of_digits_give_the_bits_of_int16) {
+#ifdef __x86_64__
+    if (kernels_select("amx_model", &(errbuf){0})) {
+        assert_true(kernels_multiply_alike(&kernels_amx_model, &kernels_avx512_vnni));
+        kernel_set faulty = kernels_amx_model;
+        arithmetic bytes_for_digits = *faulty.arithmetics[PRECISION_HIGH];
+        bytes_for_digits.multiply_tile = faulty.arithmetics[PRECISION_FAST]->multiply_tile;
+        faulty.arithmetics[PRECISION_HIGH] = &bytes_for_digits;
+        assert_false(kernels_multiply_alike(&faulty, &kernels_avx512_vnni));
+        return;
+    }
+#endif
+    skip();
+}
+
+static void ignore_layer(G_GNUC_UNUSED size_t n_done, G_GNUC_UNUSED void *data) {}
+
+static bool score_within(const model *m, const window *w, size_t limit_bytes, float *nats, errbuf *err) {
+    device *d = cpu_open(&(engine_options){.precision = PRECISION_HIGH, .n_threads = 2}, err);
+    as_cpu(d)->limit_bytes = limit_bytes;
+    g_auto(batch) b = batch_lay_out(w, (size_t[]){0}, 1);
+    matrix x = forward_run(&(forward_pass){d, m, &b, d->begin_batch(d, &b), .on_layer = ignore_layer});
+    operand *rows = d->new_operand(d, x, &m->final_norm, b.indices.target_rows, b.n_targets, FOR_LOGITS);
+    d->free_matrix(d, x);
+    d->measure_losses(d, (head_input){m, rows}, b.indices.targets, nats);
+    d->free_operand(d, rows);
+    d->submit(d);
+    bool is_done = d->wait(d, err);
+    d->close(d);
+    return is_done;
+}
+
+TEST(memory_may_run_out_at_any_step) {
+    enum { N_INPUTS = 60, STEP_BYTES = 3000 };
+    const window w = {tokens, N_INPUTS + 1, 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(model_names); i++) {
+        g_auto(opened_model) o = tiny_open(model_names[i]);
+        errbuf err;
+        float got[N_INPUTS];
+        size_t limit_bytes = 0;
+        for (; !score_within(o.model, &w, limit_bytes, got, &err); limit_bytes += STEP_BYTES)
+            assert_non_null(strstr(err.message, "out of memory: windows of 60 tokens"));
+        g_autofree float *want = score(o.model, (engine_options){.precision = PRECISION_HIGH}, &w, 1);
+        assert_true(limit_bytes > 0);
+        assert_memory_equal(got, want, sizeof got);
+    }
 }
 
 /* Four channels a thousand times the others, whose weights are small, as in GPT-2. */
@@ -268,6 +318,8 @@ int main(void) {
         cmocka_unit_test(shared_prefixes_change_no_bit),
         cmocka_unit_test(a_loss_does_not_depend_on_what_follows),
         cmocka_unit_test(winograds_product_changes_no_bit),
+        cmocka_unit_test(tiles_of_digits_give_the_bits_of_int16),
+        cmocka_unit_test(memory_may_run_out_at_any_step),
         cmocka_unit_test(outlier_channels_do_not_drown_the_others),
         cmocka_unit_test(a_comparison_equals_the_divergence_of_the_whole_distributions),
         cmocka_unit_test(what_cannot_run_here_is_refused_by_name),

@@ -170,7 +170,7 @@ static void multiply_rows(const kernel_set *k, const arithmetic *a, float *out, 
                       .row_stride = row_stride,
                       .n_words = divide_up(n_values, a->granule) * (a->granule / a->values_per_word),
                       .accumulate = accumulate,
-                      .ahead = {(const char *)panel, (const char *)panel}};
+                      .ahead = (const char *)panel};
     for (size_t row = 0; row < n_rows; row += k->tile_rows) {
         a->multiply_tile(&t);
         t.out += k->tile_rows * t.out_stride;

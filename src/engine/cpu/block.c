@@ -2,119 +2,155 @@
 
 #include <string.h>
 
-enum { PANELS, HOT_WEIGHTS, DECODED, SUMS };
+enum { SCRATCH };
+/* Rows of float32 that are added to the integer product, each times a factor. Those of the hot columns follow. */
+enum { BIAS, WEIGHT_ENERGY, WEIGHT_ERRORS, FIRST_HOT };
 
 typedef struct {
     size_t side_columns, n_columns, n_panels; /* Padded to whole panels. */
     size_t panel_stride, slice_stride;        /* In words. */
-    size_t stride;                            /* Of the sums and of the hot weights. */
-    word *panels;                             /* [n_slices, n_panels, panel_stride] */
-    float *hot_weights;                       /* [n_hot, stride]: the outliers' weights, not rounded. */
+    size_t stride, decoded_stride;            /* Of the sums and the added rows; of the decoded weights. */
+    size_t first_added, first_kept, n_floats; /* The panels come first: [n_slices, n_panels, panel_stride]. */
 } layout;
 
-static layout lay_out(const kernel_set *k, const block *b, buffer *scratch) {
+static layout lay_out(const kernel_set *k, const block *b) {
     const operand *x = b->x;
     layout l = {.side_columns = round_up(b->n_outs, k->panel_columns)};
     l.n_columns = l.side_columns * (b->linears[1] ? 2 : 1);
     l.n_panels = l.n_columns / k->panel_columns;
-    l.panel_stride = (x->slice_values / x->arithmetic->values_per_word + PANEL_TRAILER_WORDS) * k->panel_columns;
+    l.panel_stride = (operand_slice_words(x, 0) + PANEL_TRAILER_WORDS) * k->panel_columns;
     l.slice_stride = l.n_panels * l.panel_stride;
     l.stride = l.n_columns + CACHE_LINE_FLOATS;
-    l.panels = buffer_reserve(&scratch[PANELS], x->n_slices * l.slice_stride * sizeof(word));
-    l.hot_weights = buffer_reserve(&scratch[HOT_WEIGHTS], x->n_hot * l.stride * sizeof(float));
+    l.decoded_stride = x->n_padded_columns + CACHE_LINE_FLOATS;
+    l.first_added = x->n_slices * l.slice_stride;
+    l.first_kept = l.first_added + (FIRST_HOT + x->n_hot) * l.stride;
+    l.n_floats =
+        round_up(l.first_kept + (b->variance_share != 0 ? l.n_columns * l.decoded_stride : 0), CACHE_LINE_FLOATS);
     return l;
 }
 
-static void pack_panel(const kernel_set *k, const block *b, const layout *l, size_t column, buffer *scratch) {
-    const operand *x = b->x;
-    size_t width = k->panel_columns, stride = x->n_padded_columns + CACHE_LINE_FLOATS;
-    float *decoded = buffer_reserve(&scratch[DECODED], width * (stride + x->slice_values) * sizeof(float));
-    float *transposed = decoded + width * stride;
+size_t block_floats(const kernel_set *k, const block *b) {
+    return lay_out(k, b).n_floats;
+}
 
-    size_t first = column % l->side_columns, n_outs = MIN(width, b->n_outs - first);
-    linear_decode(b->linears[column / l->side_columns], b->first_out + first, n_outs, decoded, stride);
-    for (size_t i = 0; i < width; i++) {
-        float *row = decoded + i * stride;
-        size_t n_filled = i < n_outs ? x->n_columns : 0;
+size_t block_count_panels(const kernel_set *k, const block *b) {
+    return lay_out(k, b).n_panels;
+}
+
+static word *panel_at(const block *b, const layout *l, size_t slice, size_t panel) {
+    return (word *)b->packed + slice * l->slice_stride + panel * l->panel_stride;
+}
+
+static float *added_row(const block *b, const layout *l, size_t which) {
+    return b->packed + l->first_added + which * l->stride;
+}
+
+static void decode_panel(const kernel_set *k, const block *b, const layout *l, size_t column, float *decoded) {
+    const linear *weights = b->linears[column / l->side_columns];
+    size_t first = column % l->side_columns, n_outs = MIN(k->panel_columns, b->n_outs - first);
+    linear_decode(weights, b->first_out + first, n_outs, decoded, l->decoded_stride);
+    for (size_t i = 0; i < k->panel_columns; i++, decoded += l->decoded_stride) {
+        size_t n_filled = i < n_outs ? b->x->n_columns : 0;
         if (b->centre)
-            k->add_scaled(row, b->centre, -1, n_filled);
-        memset(row + n_filled, 0, (x->n_padded_columns - n_filled) * sizeof *row);
+            k->add_scaled(decoded, b->centre, -1, n_filled);
+        memset(decoded + n_filled, 0, (b->x->n_padded_columns - n_filled) * sizeof *decoded);
+        added_row(b, l, BIAS)[column + i] = weights->bias && i < n_outs ? weights->bias[b->first_out + first + i] : 0;
+        added_row(b, l, WEIGHT_ENERGY)[column + i] = b->variance_share != 0 ? k->dot(decoded, decoded, n_filled) : 0;
+        added_row(b, l, WEIGHT_ERRORS)[column + i] = 0;
     }
-    for (size_t hot = 0; hot < x->n_hot; hot++)
-        for (size_t i = 0; i < width; i++)
-            l->hot_weights[hot * l->stride + column + i] = decoded[i * stride + x->hot_columns[hot]];
-    if (x->arithmetic->spread)
-        for (size_t i = 0; i < n_outs; i++)
-            x->arithmetic->spread(decoded + i * stride, x->n_padded_columns);
+}
 
-    for (size_t slice = 0; slice < x->n_slices; slice++) {
+void block_pack_panel(const kernel_set *k, const block *b, size_t panel, worker *w) {
+    const operand *x = b->x;
+    layout l = lay_out(k, b);
+    size_t width = k->panel_columns, column = panel * width;
+    float *transposed = worker_floats(w, SCRATCH, width * (x->slice_values + l.decoded_stride));
+    float *decoded = b->variance_share != 0 ? b->packed + l.first_kept + column * l.decoded_stride
+                                            : transposed + width * x->slice_values;
+    decode_panel(k, b, &l, column, decoded);
+    for (size_t slice = 0, hot = 0, first = 0; slice < x->n_slices; slice++, first += x->slice_values) {
         size_t n_values = operand_slice_values(x, slice);
-        k->transpose(transposed, width, decoded + slice * x->slice_values, stride, width, n_values);
-        x->arithmetic->pack_panel(l->panels + slice * l->slice_stride + column / width * l->panel_stride, transposed,
-                                  n_values);
+        k->transpose(transposed, width, decoded + first, l.decoded_stride, width, n_values);
+        for (; hot < x->n_hot && x->hot_columns[hot] < first + n_values; hot++)
+            k->scale(added_row(b, &l, FIRST_HOT + hot) + column, transposed + (x->hot_columns[hot] - first) * width, 1,
+                     width);
+        if (x->arithmetic->is_spread)
+            k->spread_panel(transposed, n_values);
+        word *packed = panel_at(b, &l, slice, panel);
+        x->arithmetic->pack_panel(packed, transposed, n_values);
+        for (size_t i = 0; b->variance_share != 0 && i < width; i++)
+            added_row(b, &l, WEIGHT_ERRORS)[column + i] +=
+                operand_slice_errors(x, slice, packed + operand_slice_words(x, slice) * width + i);
     }
 }
 
-void block_pack(const kernel_set *k, const block *b, buffer *scratch) {
-    layout l = lay_out(k, b, scratch);
-    for (size_t column = 0; column < l.n_columns; column += k->panel_columns)
-        pack_panel(k, b, &l, column, scratch);
+float block_redo_output(const kernel_set *k, const block *b, size_t out, const float *row) {
+    layout l = lay_out(k, b);
+    return k->dot(b->packed + l.first_kept + out * l.decoded_stride, row, b->x->n_columns) +
+           added_row(b, &l, BIAS)[out];
 }
 
-/* Adds the outliers' products and the bias. */
-static void complete_row(const kernel_set *k, const block *b, const layout *l, size_t row, float *sums) {
-    const operand *x = b->x;
-    const outlier *outliers = x->outliers + row * MAX_ROW_OUTLIERS;
-    for (size_t i = 0; i < x->n_outliers[row]; i++)
-        k->add_scaled(sums, l->hot_weights + x->hot_places[outliers[i].column] * l->stride, outliers[i].value,
-                      l->n_columns);
-    for (size_t side = 0; side < 2 && b->linears[side]; side++)
-        if (b->linears[side]->bias)
-            k->add_scaled(sums + side * l->side_columns, b->linears[side]->bias + b->first_out, 1, b->n_outs);
+static void complete_row(const kernel_set *k, const block *b, const layout *l, const row_notes *notes, float *sums) {
+    weighted_row terms[FIRST_HOT + MAX_ROW_OUTLIERS], *next = terms;
+    for (const outlier *o = notes->outliers; o < notes->outliers + notes->n_outliers; o++)
+        *next++ = (weighted_row){added_row(b, l, FIRST_HOT + b->x->hot_places[o->column]), o->value};
+    if (b->linears[0]->bias || (b->linears[1] && b->linears[1]->bias))
+        *next++ = (weighted_row){added_row(b, l, BIAS), 1};
+    if (b->variance_share != 0) {
+        float factor = -b->variance_share / (float)b->x->n_padded_columns;
+        *next++ = (weighted_row){added_row(b, l, WEIGHT_ENERGY), factor * notes->energy.errors};
+        *next++ = (weighted_row){added_row(b, l, WEIGHT_ERRORS), factor * notes->energy.values};
+    }
+    if (next > terms)
+        k->add_rows(sums, terms, (size_t)(next - terms), l->n_columns);
 }
 
-/* One slice's product, less what changes from tile to tile. Each panel's turn fetches its share of the next tile's
- * rows, and one row of the output. */
-static tile_product describe_slice(const kernel_set *k, const block *b, const layout *l, size_t slice) {
-    const operand *x = b->x;
-    size_t n_words = operand_slice_values(x, slice) / x->arithmetic->values_per_word;
-    size_t n_steps = divide_up(n_words, WORDS_PER_STEP), tile_bytes = k->tile_rows * x->row_stride * sizeof(word);
-    return (tile_product){
-        .out_stride = l->stride,
-        .row_stride = x->row_stride,
-        .n_words = n_words,
-        .accumulate = slice > 0,
-        .ahead_step_bytes = {divide_up(tile_bytes, l->n_panels * n_steps),
-                             divide_up(b->n_outs * sizeof(float), n_steps)},
-    };
+/* Each panel's turn fetches its share of the rows that the tile's end will write. */
+static void fetch_written(matrix written, const block_tile *tile, size_t panel, size_t n_panels) {
+    for (size_t i = panel; i < tile->n_rows; i += n_panels) {
+        const float *row = matrix_row(written, tile->first_row + i);
+        for (size_t column = 0; column < written.n_columns; column += CACHE_LINE_FLOATS)
+            __builtin_prefetch(row + column, 1, 2);
+    }
 }
 
-void block_multiply(const kernel_set *k, const block *b, buffer *scratch, size_t first_row, size_t n_rows,
-                    block_receiver receiver) {
+void block_multiply(const kernel_set *k, const block *b, size_t first_row, size_t n_rows, block_receiver receiver,
+                    worker *w) {
     const operand *x = b->x;
-    layout l = lay_out(k, b, scratch);
-    float *all_sums = buffer_reserve(&scratch[SUMS], BLOCK_MAX_ROWS * l.stride * sizeof(float));
+    layout l = lay_out(k, b);
+    /* With one slice a tile is finished at once, and the next can have its place. */
+    size_t sums_stride = x->n_slices > 1 ? l.stride : 0, start = b->first_row + first_row;
+    float *all_sums = worker_floats(w, SCRATCH, n_rows * sums_stride + k->tile_rows * l.stride);
     for (size_t slice = 0; slice < x->n_slices; slice++) {
-        tile_product t = describe_slice(k, b, &l, slice);
+        /* Each panel's turn fetches its share of the next tile's rows. */
+        size_t n_words = operand_slice_words(x, slice), n_steps = divide_up(n_words, WORDS_PER_STEP);
+        tile_product t = {.out_stride = l.stride,
+                          .row_stride = x->row_stride,
+                          .n_words = n_words,
+                          .accumulate = slice > 0,
+                          .ahead_step_bytes =
+                              divide_up(k->tile_rows * x->row_stride * sizeof(word), l.n_panels * n_steps)};
         bool is_last = slice + 1 == x->n_slices;
-        const word *after = is_last ? operand_row(x, 0, first_row + n_rows) : operand_row(x, slice + 1, first_row);
+        const word *after = operand_row(x, is_last ? 0 : slice + 1, start);
         for (size_t row = 0; row < n_rows; row += k->tile_rows) {
-            float *sums = all_sums + row * l.stride;
-            block_tile tile = {row, MIN(k->tile_rows, n_rows - row), {sums, sums + l.side_columns}, l.stride};
-            size_t n_written = is_last && receiver.written.values ? tile.n_rows : 0;
-            t.rows = operand_row(x, slice, first_row + row);
-            t.ahead[0] = (const char *)(row + tile.n_rows < n_rows ? t.rows + k->tile_rows * t.row_stride : after);
-            for (size_t panel = 0; panel < l.n_panels; panel++) {
+            float *sums = all_sums + row * sums_stride;
+            block_tile tile = {
+                first_row + row, MIN(k->tile_rows, n_rows - row), {sums, sums + l.side_columns}, l.stride};
+            t.rows = operand_row(x, slice, start + row);
+            t.ahead = (const char *)(row + tile.n_rows < n_rows ? t.rows + k->tile_rows * t.row_stride : after);
+            for (size_t i = 0; is_last && i < tile.n_rows; i++)
+                __builtin_prefetch(&x->notes[start + row + i]);
+            for (size_t panel = 0; panel < l.n_panels; panel++, t.ahead += n_steps * t.ahead_step_bytes) {
+                if (is_last && receiver.written.values)
+                    fetch_written(receiver.written, &tile, panel, l.n_panels);
                 t.out = sums + panel * k->panel_columns;
-                t.panel = l.panels + slice * l.slice_stride + panel * l.panel_stride;
-                t.ahead[1] = (const char *)(panel < n_written ? matrix_row(receiver.written, row + panel) : sums);
+                t.panel = panel_at(b, &l, slice, panel);
                 x->arithmetic->multiply_tile(&t);
-                t.ahead[0] += t.n_words / WORDS_PER_STEP * t.ahead_step_bytes[0];
             }
             if (!is_last)
                 continue;
             for (size_t i = 0; i < tile.n_rows; i++)
-                complete_row(k, b, &l, first_row + row + i, sums + i * l.stride);
+                complete_row(k, b, &l, &x->notes[start + row + i], sums + i * l.stride);
             receiver.receive(receiver.data, &tile);
         }
     }

@@ -1,9 +1,11 @@
 /* What the CPU's operations share: the kernel set, threads, and memory that is reused from layer to layer. */
 #pragma once
 
+#include <setjmp.h>
+
 #include "engine/cpu/kernels.h"
 
-enum { CACHE_LINE_BYTES = 64, CACHE_LINE_FLOATS = CACHE_LINE_BYTES / sizeof(float) };
+enum { CACHE_LINE_BYTES = 64, CACHE_LINE_FLOATS = CACHE_LINE_BYTES / sizeof(float), N_SCRATCH_BUFFERS = 8 };
 
 /* Memory that only grows, so that its pages fault once. */
 typedef struct {
@@ -11,37 +13,33 @@ typedef struct {
     size_t size_bytes;
 } buffer;
 
-/* At least size_bytes, aligned to a cache line. Growing loses the content. */
-void *buffer_reserve(buffer *b, size_t size_bytes);
-void buffer_clear(buffer *b);
-
-enum { N_SCRATCH_BUFFERS = 8 };
+typedef struct cpu cpu;
 
 /* One thread's own memory. Each operation numbers the buffers as it likes. */
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) _Atomic size_t next_item; /* Of this thread's share of the current loop. */
     size_t end_item;
     _Alignas(CACHE_LINE_BYTES) buffer scratch[N_SCRATCH_BUFFERS];
-    const void *prepared; /* What an earlier item of the current loop left ready in them, or NULL. */
+    cpu *cpu;
+    jmp_buf out_of_memory;
 } worker;
 
-static inline void *worker_bytes(worker *w, int which, size_t size_bytes) {
-    return buffer_reserve(&w->scratch[which], size_bytes);
-}
+typedef struct team team;
 
-static inline float *worker_floats(worker *w, int which, size_t n) {
-    return worker_bytes(w, which, n * sizeof(float));
-}
-
-typedef struct {
+struct cpu {
     device device;
     const kernel_set *kernels;
     engine_precision precision;
     size_t n_threads;
     worker *workers; /* [n_threads] */
-    GArray *pool;    /* Of the blocks that cpu_acquire() lends. */
+    team *team;
+    GArray *pool; /* Of the blocks that cpu_acquire() lends. */
     GPtrArray *rotation_tables;
-} cpu;
+    size_t longest_window; /* Of the last batch, or of the one that memory did not hold. */
+    size_t limit_bytes;
+    _Atomic size_t held_bytes;
+    _Atomic size_t refused_bytes; /* What would have been held when memory ran out; 0 if it has not. */
+};
 
 /* The CPU's matrices are all float32. */
 static inline float *matrix_row(matrix m, size_t row) {
@@ -52,9 +50,26 @@ static inline cpu *as_cpu(device *d) {
     return (cpu *)d;
 }
 
-/* Runs every item once. Each thread starts on its own run of neighbouring items, then helps the others. */
+/* threads.c */
+
+/* Starts as many of c's threads as the system allows. */
+void team_start(cpu *c);
+void team_stop(team *t);
+/* Runs every item once. Each thread starts on its own run of neighbouring items, then helps the others.
+ * Once memory has run out it runs none, so an item may take every matrix for granted. */
 void cpu_for_each(cpu *c, size_t n_items, void (*run)(const void *job, size_t item, worker *w), const void *job);
 
-void *cpu_acquire(cpu *c, size_t size_bytes);
-void cpu_release(cpu *c, void *bytes); /* Accepts NULL. */
+/* memory.c. All memory is aligned to a cache line. */
+
+/* Growing loses the content. If memory runs out the item ends there, so it must hold nothing else. */
+void *worker_bytes(worker *w, int which, size_t size_bytes);
+
+static inline float *worker_floats(worker *w, int which, size_t n) {
+    return worker_bytes(w, which, n * sizeof(float));
+}
+
+void *cpu_acquire(cpu *c, size_t size_bytes); /* NULL once memory has run out. */
+void cpu_release(cpu *c, void *bytes);        /* Accepts NULL. */
 GArray *cpu_new_pool(void);
+/* Returns all that is not lent to the system. */
+void cpu_trim(cpu *c);

@@ -5,8 +5,36 @@
 
 #include "base/text.h"
 
+static void multiply_samples(const kernel_set *k, const arithmetic *a, float *out) {
+    enum { N_VALUES = 192, ROW_STRIDE = N_VALUES + ROW_TRAILER_WORDS };
+    float values[N_VALUES * MAX_PANEL_COLUMNS];
+    word rows[MAX_TILE_ROWS * ROW_STRIDE], panel[(N_VALUES + PANEL_TRAILER_WORDS) * MAX_PANEL_COLUMNS];
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        values[i] = (float)(i * i % 2039) - 1019;
+    a->pack_panel(panel, values, N_VALUES);
+    for (size_t row = 0; row < MAX_TILE_ROWS; row++)
+        a->pack_row(rows + row * ROW_STRIDE, values + row * N_VALUES, N_VALUES);
+    for (size_t row = 0; row < MAX_TILE_ROWS; row += k->tile_rows)
+        a->multiply_tile(&(tile_product){out + row * MAX_PANEL_COLUMNS, rows + row * ROW_STRIDE, panel,
+                                         MAX_PANEL_COLUMNS, ROW_STRIDE, N_VALUES / a->values_per_word, .ahead = ""});
+}
+
+bool kernels_multiply_alike(const kernel_set *k, const kernel_set *twin) {
+    bool is_alike = true;
+    for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++) {
+        float got[MAX_TILE_ROWS * MAX_PANEL_COLUMNS] = {0}, want[G_N_ELEMENTS(got)] = {0};
+        multiply_samples(k, k->arithmetics[precision], got);
+        multiply_samples(twin, twin->arithmetics[precision], want);
+        for (size_t i = 0; i < G_N_ELEMENTS(got); i++)
+            is_alike &= got[i] == want[i];
+    }
+    return is_alike;
+}
+
 #ifdef __x86_64__
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static bool has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
@@ -25,6 +53,34 @@ static bool has_avx512_vnni(void) {
 static bool is_amd(void) {
     return __builtin_cpu_is("amd");
 }
+
+/* Linux lends the tile registers only to a process that asks. The set must then show that it multiplies right. */
+static bool has_amx(void) {
+#ifdef SYS_arch_prctl
+    enum { AMX_TILE_AND_INT8 = 3 << 24, REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    unsigned eax, ebx, ecx, edx;
+    return has_avx512_vnni() && __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
+           (edx & AMX_TILE_AND_INT8) == AMX_TILE_AND_INT8 &&
+           syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0 &&
+           kernels_multiply_alike(&kernels_amx, &kernels_avx512_vnni);
+#else
+    return false;
+#endif
+}
+
+static bool never(void) {
+    return false;
+}
+#elif defined __aarch64__ && defined __linux__
+#include <sys/auxv.h>
+
+static bool has_dot_product(void) {
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+}
+
+static bool has_i8mm(void) {
+    return getauxval(AT_HWCAP2) & HWCAP2_I8MM;
+}
 #endif
 
 static bool always(void) {
@@ -37,11 +93,17 @@ static const struct {
     bool (*is_suited)(void); /* If not, it runs only when named. */
 } candidates[] = {
 #if defined __x86_64__
+    {&kernels_amx, has_amx, always},
     {&kernels_avx512_zen, has_avx512_vnni, is_amd},
     {&kernels_avx512_vnni, has_avx512_vnni, always},
     {&kernels_avx_vnni, has_avx_vnni, always},
     {&kernels_avx2, has_avx2, always},
+    {&kernels_amx_model, has_avx512_vnni, never},
 #elif defined __aarch64__
+#ifdef __linux__
+    {&kernels_neon_i8mm, has_i8mm, always},
+    {&kernels_neon_dot, has_dot_product, always},
+#endif
     {&kernels_neon, always, always},
 #endif
     {&kernels_portable, always, always},

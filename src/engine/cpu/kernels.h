@@ -11,12 +11,13 @@
 typedef uint32_t __attribute__((may_alias)) word;
 
 enum {
-    MAX_TILE_ROWS = 8,
+    MAX_TILE_ROWS = 32,
+    MAX_BLOCK_COLUMNS = 192,
     MAX_PANEL_COLUMNS = 32,
-    /* A packed row ends with this many words for its scale, and a panel with this many per column. The row's share is
-     * a whole cache line, which also keeps a tile's rows from falling into one cache set. */
+    /* A packed row ends with this many words, its scale first, and a panel with this many per column. The row's share
+     * is a whole cache line, which also keeps a tile's rows from falling into one cache set. */
     ROW_TRAILER_WORDS = 16,
-    PANEL_TRAILER_WORDS = 2,
+    PANEL_TRAILER_WORDS = 3,
     MAX_ROW_OUTLIERS = 32,
     WORDS_PER_STEP = 4,
 };
@@ -27,10 +28,9 @@ typedef struct {
     const word *rows, *panel;
     size_t out_stride, row_stride, n_words;
     bool accumulate;
-    /* Two runs of memory that the caller needs next, fetched a few bytes at each step: a burst would stall the product.
-     */
-    const char *ahead[2];
-    size_t ahead_step_bytes[2];
+    /* Memory that the caller needs next, fetched a few bytes at each step: a burst would stall the product. */
+    const char *ahead;
+    size_t ahead_step_bytes;
 } tile_product;
 
 /* The running softmax of one panel of queries, each a column. */
@@ -47,8 +47,7 @@ typedef struct {
     /* A row's largest elements are multiplied apart, in float32, when the others hold less than this share of its
      * squared norm. 0 for never. */
     float outlier_threshold;
-    /* Applied to both sides before packing, without changing their product. May be NULL. */
-    void (*spread)(float *values, size_t n_values);
+    bool is_spread; /* Both sides are, before packing, which does not change their product. */
     void (*pack_row)(word *row, const float *values, size_t n_values);
     void (*pack_panel)(word *panel, const float *values /* [n_values, panel_columns] */, size_t n_values);
     void (*multiply_tile)(const tile_product *tile);
@@ -61,11 +60,14 @@ static inline size_t packed_row_words(const arithmetic *a, size_t n_values) {
     return round_up(n_values, a->granule) / a->values_per_word + ROW_TRAILER_WORDS;
 }
 
-/* A run of logits, summed up so that runs can be merged. */
 typedef struct {
-    float highest;
-    float total; /* Of exp(logit - highest). */
+    float highest, total;
 } exp_sum;
+
+typedef struct {
+    const float *values;
+    float factor;
+} weighted_row;
 
 typedef struct {
     const float *query, *key; /* [key_dim] */
@@ -79,6 +81,7 @@ typedef struct {
     size_t block_columns; /* Weights are packed this many outputs at a time, to stay in the level-2 cache. */
     size_t delta_columns; /* run_delta_step() takes this many columns of the state. */
     const arithmetic *arithmetics[3]; /* By engine_precision. */
+    const arithmetic *screening;      /* 7 bits, for logits that hardly count; may be NULL. */
 
     void (*transpose)(float *out, size_t out_stride, const float *in, size_t in_stride, size_t n_rows,
                       size_t n_columns);
@@ -86,6 +89,9 @@ typedef struct {
     float (*energy_below)(const float *values, size_t n, float limit); /* The sum of the squares under limit. */
     void (*scale)(float *out, const float *in, float factor, size_t n);
     void (*add_scaled)(float *out, const float *in, float factor, size_t n);
+    void (*add_rows)(float *out, const weighted_row *rows, size_t n_rows, size_t n); /* n is whole panels. */
+    void (*spread_row)(float *values, size_t n_values);
+    void (*spread_panel)(float *values /* [n_values, panel_columns] */, size_t n_values);
     void (*add_product)(float *out, const float *a, const float *b, size_t n);
     void (*normalize)(float *out, const float *in, const normalizer *n); /* One run of n->width values. */
     void (*rotate)(float *head, const float *cosines, const float *sines, size_t n_pairs);
@@ -93,7 +99,10 @@ typedef struct {
     void (*activate)(float *out, const float *gate, const float *up, size_t n, const feed_forward *feed);
     void (*gate)(float *values, const float *gate, size_t n, gate_kind kind);
     void (*soft_cap)(float *values, size_t n, float cap);
-    exp_sum (*sum_exponentials)(const float *logits, size_t n);
+    /* The total is of exp(logit - reference), and holds only if the highest logit is not far above that. */
+    exp_sum (*sum_exponentials)(const float *logits, size_t n, float reference);
+    /* Lists the values that reach limit, or whose squares do, and returns their number. */
+    size_t (*find_from)(uint16_t *places, const float *values, size_t n, float limit, bool is_squared);
     /* The sum of exp(reference - highest) * (reference - logits). */
     float (*weigh_differences)(const float *reference, const float *logits, size_t n, float highest);
     /* Divides each column of values[n_rows, n_columns] by its largest magnitude, which it writes to scales. */
@@ -115,5 +124,8 @@ const kernel_set *kernels_select(const char *name, errbuf *err);
 /* The sets that run here, best first, then NULL. Release the array with g_free(). */
 const char **kernels_usable_names(void);
 
-extern const kernel_set kernels_portable, kernels_neon, kernels_avx2, kernels_avx_vnni, kernels_avx512_vnni,
-    kernels_avx512_zen;
+/* Whether two sets give the same bits for a product in each arithmetic. */
+bool kernels_multiply_alike(const kernel_set *k, const kernel_set *twin);
+
+extern const kernel_set kernels_portable, kernels_neon, kernels_neon_dot, kernels_neon_i8mm, kernels_avx2,
+    kernels_avx_vnni, kernels_avx512_vnni, kernels_avx512_zen, kernels_amx, kernels_amx_model;

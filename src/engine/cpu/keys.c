@@ -26,7 +26,8 @@ static packed_run measure_run(const key_source *source, size_t n_keys) {
 size_t packed_run_bytes(const key_source *source, size_t n_keys) {
     packed_run run = measure_run(source, n_keys);
     /* A tile may read past the last row. */
-    size_t n_words = 2 * round_up(run.n_padded, CACHE_LINE_FLOATS) + (run.n_padded + MAX_TILE_ROWS) * run.key_stride +
+    size_t n_words = 2 * round_up(run.n_padded, CACHE_LINE_FLOATS) +
+                     (run.n_padded + source->kernels->tile_rows) * run.key_stride +
                      round_up(source->attention->value_dim, source->kernels->tile_rows) * run.value_stride;
     return sizeof run + round_up(n_words * sizeof(word), CACHE_LINE_BYTES);
 }
@@ -66,7 +67,7 @@ void packed_run_fill(packed_run *run, const key_source *source, size_t head, con
     run->norms = (float *)(run + 1);
     run->value_scales = run->norms + n_floats;
     run->keys = (word *)(run->value_scales + n_floats);
-    run->values = run->keys + (run->n_padded + MAX_TILE_ROWS) * run->key_stride;
+    run->values = run->keys + (run->n_padded + source->kernels->tile_rows) * run->key_stride;
     pack_keys(run, source, head, rows, n_keys, w);
     pack_values(run, source, head, rows, n_keys, w);
 }

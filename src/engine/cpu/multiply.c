@@ -1,30 +1,11 @@
-/* Cuts matrix products into items for the threads. Neighbouring items share a block, so a thread seldom repacks. */
+/* Cuts matrix products into blocks, and writes what they give. */
 #include "engine/cpu/block.h"
 #include "engine/cpu/operations.h"
 
-/* Items are small enough for every thread to get several, where there are rows enough. */
-enum { ITEMS_PER_THREAD = 16, MIN_ITEM_ROWS = 48 };
-
-typedef struct {
-    block block;
-    const product *product;
-} product_block;
-
-typedef struct {
-    guint block;
-    size_t first_row, n_rows; /* Of the product's output. */
-} item;
-
-typedef struct {
-    const kernel_set *kernels;
-    GArray *blocks, *items;
-    size_t item_rows;
-} plan;
-
 typedef struct {
     const kernel_set *kernels;
     const product *product;
-    matrix out;
+    matrix out; /* The block's columns. */
 } destination;
 
 static void write_tile(const void *data, const block_tile *tile) {
@@ -42,63 +23,36 @@ static void write_tile(const void *data, const block_tile *tile) {
     }
 }
 
-static void run_item(const void *data, size_t index, worker *w) {
-    const plan *job = data;
-    const item *it = &g_array_index(job->items, item, index);
-    const product_block *pb = &g_array_index(job->blocks, product_block, it->block);
-    if (w->prepared != pb)
-        block_pack(job->kernels, &pb->block, w->scratch);
-    w->prepared = pb;
-    const product *p = pb->product;
-    matrix out = {matrix_row(p->out, it->first_row) + pb->block.first_out, it->n_rows, pb->block.n_outs, p->out.stride,
-                  p->out.type};
-    block_multiply(job->kernels, &pb->block, w->scratch, p->first_row + it->first_row, it->n_rows,
-                   (block_receiver){write_tile, &(destination){job->kernels, p, out}, out});
+static void run_blocks(const void *kernels, const block *blocks, size_t n_blocks, size_t first_row, size_t n_rows,
+                       worker *w) {
+    for (const block *b = blocks; b < blocks + n_blocks; b++) {
+        const product *p = b->owner;
+        matrix out = {matrix_row(p->out, 0) + b->first_out, p->out.n_rows, b->n_outs, p->out.stride, p->out.type};
+        block_multiply(kernels, b, first_row, n_rows,
+                       (block_receiver){write_tile, &(destination){kernels, p, out}, out}, w);
+    }
 }
 
-/* The step that cuts n into the fewest equal pieces of at most `most`, in whole units. */
-static size_t even_step(size_t n, size_t most, size_t unit) {
-    return round_up(divide_up(n, divide_up(n, most)), unit);
-}
-
-static void plan_product(plan *job, const operand *x, const product *p) {
-    const kernel_set *k = job->kernels;
-    product_block pb = {.block = {.x = x, .linears = {p->weights}}, .product = p};
-    if (p->kind == PRODUCT_ACTIVATE && p->feed->gate.weights)
-        pb.block = (block){.x = x, .linears = {&p->feed->gate, &p->feed->up}};
-    else if (p->kind == PRODUCT_ACTIVATE)
-        pb.block.linears[0] = &p->feed->up;
-
-    size_t n_outs = p->out.n_columns, n_rows = p->out.n_rows;
-    size_t out_step = even_step(n_outs, k->block_columns / (pb.block.linears[1] ? 2 : 1), k->panel_columns);
-    size_t row_step = even_step(n_rows, job->item_rows, k->tile_rows);
-    for (size_t out = 0; out < n_outs; out += out_step) {
-        pb.block.first_out = out;
-        pb.block.n_outs = MIN(out_step, n_outs - out);
-        for (size_t row = 0; row < n_rows; row += row_step) {
-            item it = {job->blocks->len, row, MIN(row_step, n_rows - row)};
-            g_array_append_val(job->items, it);
-        }
-        g_array_append_val(job->blocks, pb);
+static void add_blocks(GArray *blocks, const kernel_set *k, const operand *x, const product *p) {
+    block b = {x, p->first_row, p->out.n_rows, {p->weights}, .owner = p};
+    if (p->kind == PRODUCT_ACTIVATE) {
+        b.linears[0] = p->feed->gate.weights ? &p->feed->gate : &p->feed->up;
+        b.linears[1] = p->feed->gate.weights ? &p->feed->up : NULL;
+    }
+    size_t n_outs = p->out.n_columns, n_blocks = divide_up(n_outs, k->block_columns / (b.linears[1] ? 2 : 1));
+    size_t step = round_up(divide_up(n_outs, n_blocks), k->panel_columns);
+    for (; b.first_out < n_outs; b.first_out += step) {
+        b.n_outs = MIN(step, n_outs - b.first_out);
+        g_array_append_val(blocks, b);
     }
 }
 
 void cpu_multiply(device *d, const operand *x, const product *products, size_t n_products) {
-    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(product_block));
-    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(item));
     cpu *c = as_cpu(d);
-    size_t n_block_rows = 0;
-    for (size_t i = 0; i < n_products; i++)
-        n_block_rows += products[i].out.n_rows * divide_up(products[i].out.n_columns, c->kernels->block_columns);
-    plan job = {c->kernels, blocks, items,
-                CLAMP(n_block_rows / c->n_threads / ITEMS_PER_THREAD, MIN_ITEM_ROWS, BLOCK_MAX_ROWS)};
+    g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(block));
     for (size_t i = 0; i < n_products; i++)
         if (products[i].out.n_rows)
-            plan_product(&job, x, &products[i]);
-    cpu_for_each(c, items->len, run_item, &job);
-    for (guint i = 0; i < blocks->len; i++) {
-        const block *b = &g_array_index(blocks, product_block, i).block;
-        for (size_t side = 0; side < 2 && b->linears[side] && b->first_out == 0; side++)
-            linear_release(b->linears[side], 0, b->linears[side]->n_out);
-    }
+            add_blocks(blocks, c->kernels, x, &products[i]);
+    if (blocks->len)
+        blocks_run(c, (block_job){(block *)blocks->data, blocks->len, 0, run_blocks, c->kernels});
 }

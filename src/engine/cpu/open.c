@@ -1,5 +1,6 @@
 #include "engine/cpu/open.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/cpus.h"
@@ -11,9 +12,8 @@ enum { MIN_BATCH_TOKENS = 4096, MAX_BATCH_TOKENS = 16384, BATCH_TOKENS_PER_THREA
 
 static void close_cpu(device *d) {
     cpu *c = as_cpu(d);
-    for (size_t i = 0; i < c->n_threads; i++)
-        for (size_t j = 0; j < N_SCRATCH_BUFFERS; j++)
-            buffer_clear(&c->workers[i].scratch[j]);
+    team_stop(c->team);
+    cpu_trim(c);
     g_aligned_free(c->workers);
     g_array_unref(c->pool);
     g_ptr_array_unref(c->rotation_tables);
@@ -26,21 +26,32 @@ static bool load_model(G_GNUC_UNUSED device *d, G_GNUC_UNUSED const model *m, G_
 }
 
 static batch_indices begin_batch(device *d, const batch *b) {
-    rotation_tables_trim(as_cpu(d)->rotation_tables);
+    cpu *c = as_cpu(d);
+    rotation_tables_trim(c->rotation_tables);
+    for (size_t i = 0; i < b->n_spans && !c->refused_bytes; i++)
+        c->longest_window = MAX(i ? c->longest_window : 0, span_end(&b->spans[i]));
     return b->indices;
 }
 
 static void submit(G_GNUC_UNUSED device *d) {}
 
-static bool wait_for_batch(G_GNUC_UNUSED device *d, G_GNUC_UNUSED errbuf *err) {
-    return true;
+static bool wait_for_batch(device *d, errbuf *err) {
+    cpu *c = as_cpu(d);
+    size_t refused_bytes = atomic_exchange(&c->refused_bytes, 0);
+    if (!refused_bytes)
+        return true;
+    cpu_trim(c);
+    g_autofree char *wanted = g_format_size(refused_bytes), *limit = g_format_size(c->limit_bytes);
+    g_autofree char *cause = refused_bytes > c->limit_bytes ? g_strconcat("this process may use ", limit, NULL)
+                                                            : g_strdup("the system refused that");
+    return error_set(err, "out of memory: windows of %zu tokens need at least %s, and %s; a smaller --chunk needs less",
+                     c->longest_window, wanted, cause);
 }
 
 static matrix new_matrix(device *d, size_t n_rows, size_t n_columns, G_GNUC_UNUSED product_role role) {
     /* An odd number of cache lines keeps the rows of a column in different cache sets. */
     size_t stride = (divide_up(n_columns, CACHE_LINE_FLOATS) | 1) * CACHE_LINE_FLOATS;
-    /* A tile may read past the last row. */
-    float *values = cpu_acquire(as_cpu(d), (n_rows + MAX_TILE_ROWS) * stride * sizeof *values);
+    float *values = cpu_acquire(as_cpu(d), n_rows * stride * sizeof *values);
     return (matrix){values, n_rows, n_columns, stride, ELEMENT_FLOAT32};
 }
 
@@ -54,13 +65,13 @@ static void free_matrix(device *d, matrix m) {
     cpu_release(as_cpu(d), m.values);
 }
 
-static void download(G_GNUC_UNUSED device *d, float *out, matrix in, const uint32_t *rows, size_t n_rows) {
-    for (size_t i = 0; i < n_rows; i++)
+static void download(device *d, float *out, matrix in, const uint32_t *rows, size_t n_rows) {
+    for (size_t i = 0; i < n_rows && !as_cpu(d)->refused_bytes; i++)
         memcpy(out + i * in.n_columns, matrix_row(in, rows[i]), in.n_columns * sizeof *out);
 }
 
-static void upload(G_GNUC_UNUSED device *d, matrix out, const float *in) {
-    for (size_t row = 0; row < out.n_rows; row++)
+static void upload(device *d, matrix out, const float *in) {
+    for (size_t row = 0; row < out.n_rows && !as_cpu(d)->refused_bytes; row++)
         memcpy(matrix_row(out, row), in + row * out.n_columns, out.n_columns * sizeof *in);
 }
 
@@ -68,12 +79,14 @@ device *cpu_open(const engine_options *options, errbuf *err) {
     const kernel_set *kernels = kernels_select(options->kernels, err);
     if (!kernels)
         return NULL;
-    cpu *c = g_new(cpu, 1);
+    cpu *c = g_new0(cpu, 1);
     c->kernels = kernels;
     c->precision = options->precision;
     c->n_threads = (size_t)(options->n_threads ? options->n_threads : cpus_available());
     c->workers = g_aligned_alloc0(c->n_threads, sizeof *c->workers, CACHE_LINE_BYTES);
+    team_start(c);
     c->pool = cpu_new_pool();
+    c->limit_bytes = memory_limit_bytes();
     c->rotation_tables = rotation_tables_new();
     c->device = (device){
         .kernels_name = kernels->name,

@@ -9,26 +9,53 @@ typedef struct {
     float value;
 } outlier;
 
+/* Two sums of squares over a row of activations or of weights. */
+typedef struct {
+    float values, errors; /* What is rounded; and what rounding is expected to add. */
+} rounding_energy;
+
+typedef struct {
+    size_t n_outliers;
+    rounding_energy energy; /* Only for the arithmetic that screens. */
+    outlier outliers[MAX_ROW_OUTLIERS];
+} row_notes;
+
 /* Each row is cut into slices that are scaled and multiplied one after another, so that a tile stays in the level-1
  * cache. The cut depends on the row's length alone, which keeps results apart from batch and threads. */
 struct operand {
+    matrix unpacked; /* Rows for logits have only this: the output matrix packs them in more than one way. */
+
     const arithmetic *arithmetic;
     size_t n_rows, n_columns;
     size_t n_padded_columns, n_slices, slice_values; /* The last slice may be shorter. */
     size_t row_stride, slice_stride;                 /* In words. */
     word *words;                                     /* [n_slices, n_rows and a spare tile, row_stride] */
+    row_notes *notes;                                /* [n_rows] */
 
-    uint8_t *n_outliers; /* [n_rows] */
-    outlier *outliers;   /* [n_rows, MAX_ROW_OUTLIERS] */
     /* The columns in which any row has an outlier, and each column's place in that list. */
     size_t n_hot;
-    uint32_t *hot_columns, *hot_places;
+    uint32_t *hot_columns;
+    _Atomic uint32_t *hot_places;
 };
+
+/* As new_operand() in device.h. Release with cpu_free_operand(). */
+operand *operand_pack(cpu *c, const arithmetic *a, matrix in, const normalizer *n, const uint32_t *rows, size_t n_rows);
 
 static inline size_t operand_slice_values(const operand *x, size_t slice) {
     return MIN(x->slice_values, x->n_padded_columns - slice * x->slice_values);
 }
 
+static inline size_t operand_slice_words(const operand *x, size_t slice) {
+    return operand_slice_values(x, slice) / x->arithmetic->values_per_word;
+}
+
 static inline word *operand_row(const operand *x, size_t slice, size_t row) {
     return x->words + slice * x->slice_stride + row * x->row_stride;
+}
+
+/* The energy of the errors in a slice with that scale, each spread evenly over one step. */
+static inline float operand_slice_errors(const operand *x, size_t slice, const word *scale) {
+    float step;
+    __builtin_memcpy(&step, scale, sizeof step);
+    return (float)operand_slice_values(x, slice) * step * step / 12;
 }

@@ -3,7 +3,7 @@
 
 #include "engine/cpu/operations.h"
 
-enum { ROWS_PER_ITEM = 32, MAPPED_TABLE_VALUES = 16 << 20 };
+enum { ROWS_PER_ITEM = 32, MAPPED_TABLE_VALUES = 4 << 20 };
 
 typedef struct row_job row_job;
 struct row_job {
@@ -15,7 +15,7 @@ struct row_job {
     const uint32_t *rows;
     const float *weights;
     const tensor *table;
-    size_t first_table_row, n_table_rows;
+    size_t n_table_rows; /* In a part. */
     size_t first_column;
     gate_kind gate;
 };
@@ -39,26 +39,31 @@ void cpu_clear(device *d, matrix m) {
     for_each_row(d, (row_job){clear_row, .out = m});
 }
 
-static void add_embedding_row(const row_job *job, size_t row, worker *w) {
-    if (job->rows[row] - job->first_table_row >= job->n_table_rows)
-        return;
+/* Each item is a part of the table: the system maps whole neighbourhoods, so scattered rows bring in most of it. */
+static void add_embedding_part(const void *data, size_t item, worker *w) {
+    const row_job *job = data;
+    size_t first = item * job->n_table_rows, n_rows = MIN(job->n_table_rows, job->table->n_rows - first);
     float *decoded = worker_floats(w, 0, job->out.n_columns);
-    tensor_decode_columns(job->table, job->rows[row], job->first_column, job->out.n_columns, decoded);
-    job->kernels->add_scaled(matrix_row(job->out, row), decoded, job->scale, job->out.n_columns);
+    for (size_t row = 0; row < job->out.n_rows; row++) {
+        if (job->rows[row] - first >= n_rows)
+            continue;
+        tensor_decode_columns(job->table, job->rows[row], job->first_column, job->out.n_columns, decoded);
+        job->kernels->add_scaled(matrix_row(job->out, row), decoded, job->scale, job->out.n_columns);
+    }
+    tensor_release_rows(job->table, first, n_rows);
 }
 
 void cpu_add_embedding(device *d, matrix out, const tensor *table, const uint32_t *rows, size_t first_column,
                        float scale) {
-    row_job job = {add_embedding_row, .out = out,     .table = table,
-                   .rows = rows,      .scale = scale, .first_column = first_column};
-    /* A part of the table at a time: the system maps whole neighbourhoods, so scattered rows bring in most of it. */
-    size_t step = divide_up(MAPPED_TABLE_VALUES, table->n_columns);
-    for (size_t first = 0; first < table->n_rows; first += step) {
-        job.first_table_row = first;
-        job.n_table_rows = MIN(step, table->n_rows - first);
-        for_each_row(d, job);
-        tensor_release_rows(table, first, job.n_table_rows);
-    }
+    row_job job = {.kernels = as_cpu(d)->kernels,
+                   .out = out,
+                   .scale = scale,
+                   .rows = rows,
+                   .table = table,
+                   .n_table_rows = divide_up(MAPPED_TABLE_VALUES, table->n_columns),
+                   .first_column = first_column};
+    cpu_for_each(as_cpu(d), divide_up(table->n_rows, job.n_table_rows), add_embedding_part, &job);
+    tensor_release_rows(table, 0, table->n_rows);
 }
 
 void cpu_normalize_row(const kernel_set *k, float *out, const float *in, size_t n_columns, const normalizer *n) {

@@ -31,7 +31,7 @@ static void replace_large_scores(float *scores, const float *exact, const float 
 }
 
 static void mask_scores(float *scores, const uint32_t *viewers, size_t n_keys) {
-    words bits = 1 << __builtin_convertvector(lane_numbers(), words);
+    words bits = (words)lane_bits();
     for (size_t key = 0; key < n_keys; key++, scores += PANEL_COLUMNS) {
         if (viewers[key] == UINT32_MAX >> (32 - PANEL_COLUMNS))
             continue;

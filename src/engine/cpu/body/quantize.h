@@ -4,39 +4,37 @@
 #include "engine/cpu/body/rows.h"
 #include "engine/cpu/body/tile.h"
 
-enum { SPREAD_VALUES = 64, SPREAD_VECTORS = SPREAD_VALUES / LANES };
-
-/* The int8 product takes its rows unsigned: each of their bytes has 128 added. */
-#define INT8_OFFSETS 0x80808080U
-
 /* Stands in for a size of 0, which has no inverse. */
 #define TINY 1e-18F
+/* The sum of two such elements still fits 16 bits, for Winograd's product. */
+#define INT16_BOUND 16383.0F
+/* In attention's second product no value passes the one bound and no sum of weights the other, whose product, with
+ * what rounding adds, stays under 2^31. */
+#define VALUE_BOUND 8191.0F
+#define WEIGHT_SUM_BOUND 262000.0F
 
 /* What values are multiplied by before rounding, given their largest magnitude and their squared norm.
  *
- * int16: the norm stays within sqrt(2^31), less what rounding can add, so by Cauchy-Schwarz no sum overflows; and the
- * sum of two elements fits 16 bits, for Winograd's product. A norm that is not finite spoils the scale, as it must. */
+ * int16: the norm stays within sqrt(2^31), less what rounding can add, so by Cauchy-Schwarz no sum overflows.
+ * A norm that is not finite spoils the scale, as it must. */
 INLINE floats multiplier_for(word_kind kind, floats most, floats energy, size_t n_values) {
-    const floats tiny = splat(TINY);
-    floats length = energy;
-    UNROLLED
-    for (size_t i = 0; i < LANES; i++)
-        length[i] = sqrtf(energy[i]);
+    float bound = kind == INT16 ? INT16_BOUND : kind == INT8 ? 127 : 63;
     float norm_limit = kind == INT16 ? 46330 - sqrtf((float)n_values) / 2 : INFINITY;
-    return smaller(splat(kind == INT16 ? 16383 : 127) / larger(tiny, most), norm_limit / larger(tiny, length));
+    return smaller(bound / larger(splat(TINY), most), norm_limit / larger(splat(TINY), square_roots(energy)));
 }
 
-INLINE words rounded(floats values, floats multiplier) {
-    return (words)fused(values, multiplier, splat(ROUNDER));
+INLINE size_t elements_in_word(word_kind kind) {
+    return has_digits(kind) ? 4 : values_in_word(kind);
 }
 
 /* A word holds values LANES apart in the summed dimension, so that packing moves nothing between lanes. */
-INLINE words pack_word(word_kind kind, const float *values, size_t stride, floats multiplier) {
-    const unsigned n_bits = 32 / kind;
+INLINE words pack_word(word_kind kind, const float *values, size_t stride, floats multiplier, bool is_high_digit) {
+    const unsigned n_bits = 32 / elements_in_word(kind);
     words packed = {0};
     UNROLLED
-    for (size_t i = 0; i < kind; i++) {
-        packed |= (rounded(load(values + i * LANES * stride), multiplier) & ((1U << n_bits) - 1)) << (i * n_bits);
+    for (size_t i = 0; i < elements_in_word(kind); i++) {
+        words rounded = (words)fused(load(values + i * LANES * stride), multiplier, splat(ROUNDER));
+        packed |= ((is_high_digit ? (rounded + 128) >> 8 : rounded) & ((1U << n_bits) - 1)) << (i * n_bits);
     }
     return packed;
 }
@@ -59,21 +57,30 @@ INLINE void measure(const float *values, size_t n_vectors, floats most[N_CHAINS]
     }
 }
 
+INLINE word sum_even_lanes(words v) {
+    return sum_words((words)((word_pairs)v << 32));
+}
+
 INLINE void round_row(word_kind kind, word *row, const float *values, size_t n_values, floats multiplier) {
-    typedef uint64_t word_pairs __attribute__((vector_size(4 * LANES)));
-    size_t n_words = n_values / kind;
-    words excess = {0};
-    FOR_EACH_VECTOR (i, n_words) {
-        words packed = pack_word(kind, values + i * kind, 1, multiplier);
-        store(row + i, (floats)(kind == INT8 ? packed ^ INT8_OFFSETS : packed));
-        if (kind == INT16 && WINOGRAD_ROWS != 0)
-            excess += add_products(kind, (words){0}, packed, (words)((word_pairs)packed >> 32));
+    size_t n_words = n_values / values_in_word(kind), n_low = n_values / elements_in_word(kind);
+    const words offsets = splat_word(byte_offset(kind) * 0x01010101U);
+    const words added = is_paired(kind) ? (words)((word_pairs)offsets >> 32) : offsets;
+    words plain_excess = {0}, pair_excess = {0};
+    FOR_EACH_VECTOR (i, n_low) {
+        const float *from = values + i * elements_in_word(kind);
+        words packed = add_elements(kind, pack_word(kind, from, 1, multiplier, false), added);
+        store(row + n_words - n_low + i, (floats)packed);
+        if (has_digits(kind))
+            store(row + i, (floats)pack_word(kind, from, 1, multiplier, true));
+        words next = (words)((word_pairs)packed >> 32);
+        if (is_paired(kind))
+            pair_excess += add_products(kind, (words){0}, packed, next);
+        if (is_paired(kind) && byte_offset(kind))
+            plain_excess += add_products(kind, (words){0}, offsets, next);
     }
-    row[n_words] = ((words)(1 / multiplier))[0];
-    row[n_words + 1] = 0;
-    UNROLLED
-    for (size_t i = 0; i < LANES; i += 2)
-        row[n_words + 1] += excess[i];
+    row[n_words + SCALE] = ((words)(1 / multiplier))[0];
+    row[n_words + PLAIN_EXCESS] = is_paired(kind) && byte_offset(kind) ? sum_even_lanes(plain_excess) : 0;
+    row[n_words + WINOGRAD_EXCESS] = is_paired(kind) ? sum_even_lanes(plain_excess + pair_excess) : 0;
 }
 
 INLINE void pack_row(word_kind kind, word *row, const float *values, size_t n_values) {
@@ -84,42 +91,46 @@ INLINE void pack_row(word_kind kind, word *row, const float *values, size_t n_va
                              splat(sum_lanes(energy[0] + energy[1])), n_values));
 }
 
-INLINE void round_panel(word_kind kind, word *panel, const float *values, size_t n_values,
-                        const floats multipliers[PANEL_VECTORS]) {
-    size_t n_words = n_values / kind;
-    UNROLLED
-    for (size_t j = 0; j < PANEL_VECTORS; j++) {
-        floats multiplier = multipliers[j];
-        words excess = {0}, offsets = splat_word(INT8_OFFSETS);
-        for (size_t i = 0; i < n_words; i += 2) {
-            const float *from = values + (i / LANES * LANES * kind + i % LANES) * PANEL_COLUMNS + j * LANES;
-            words b0 = pack_word(kind, from, PANEL_COLUMNS, multiplier);
-            words b1 = pack_word(kind, from + PANEL_COLUMNS, PANEL_COLUMNS, multiplier);
-            store(panel + i * PANEL_COLUMNS + j * LANES, (floats)b0);
-            store(panel + (i + 1) * PANEL_COLUMNS + j * LANES, (floats)b1);
-            if (kind == INT8)
-                excess += add_products(kind, add_products(kind, (words){0}, offsets, b0), offsets, b1);
-            else if (WINOGRAD_ROWS != 0)
-                excess += add_products(kind, (words){0}, b0, b1);
+INLINE void store_word_pair(word *panel, words b0, words b1) {
+    store(panel, ZIPPED_PANELS ? (floats)zip_low((floats)b0, (floats)b1) : (floats)b0);
+    store(panel + PANEL_COLUMNS, ZIPPED_PANELS ? (floats)zip_high((floats)b0, (floats)b1) : (floats)b1);
+}
+
+/* One vector of a panel's columns. */
+INLINE void round_columns(word_kind kind, word *panel, const float *values, size_t n_values, floats multiplier) {
+    size_t n_words = n_values / values_in_word(kind), n_low = n_values / elements_in_word(kind);
+    const words offsets = splat_word(byte_offset(kind) * 0x01010101U);
+    words plain_excess = {0}, pair_excess = {0};
+    for (size_t i = 0; i < n_low; i += 2) {
+        const float *from = values + (i / LANES * LANES * elements_in_word(kind) + i % LANES) * PANEL_COLUMNS;
+        words b0 = pack_word(kind, from, PANEL_COLUMNS, multiplier, false);
+        words b1 = pack_word(kind, from + PANEL_COLUMNS, PANEL_COLUMNS, multiplier, false);
+        if (byte_offset(kind))
+            plain_excess += add_products(
+                kind, is_paired(kind) ? (words){0} : add_products(kind, (words){0}, offsets, b1), offsets, b0);
+        if (is_paired(kind)) {
+            b1 = add_elements(kind, b1, offsets);
+            pair_excess += add_products(kind, (words){0}, b1, b0);
         }
-        store(panel + n_words * PANEL_COLUMNS + j * LANES, 1 / multiplier);
-        store(panel + (n_words + 1) * PANEL_COLUMNS + j * LANES, (floats)excess);
+        store_word_pair(panel + i * PANEL_COLUMNS, b0, b1);
+        if (has_digits(kind))
+            store_word_pair(panel + (n_low + i) * PANEL_COLUMNS, pack_word(kind, from, PANEL_COLUMNS, multiplier, true),
+                            pack_word(kind, from + PANEL_COLUMNS, PANEL_COLUMNS, multiplier, true));
     }
+    store(panel + (n_words + SCALE) * PANEL_COLUMNS, 1 / multiplier);
+    store(panel + (n_words + PLAIN_EXCESS) * PANEL_COLUMNS, (floats)plain_excess);
+    store(panel + (n_words + WINOGRAD_EXCESS) * PANEL_COLUMNS, (floats)(plain_excess + pair_excess));
 }
 
 INLINE void pack_panel(word_kind kind, word *panel, const float *values, size_t n_values) {
     _Static_assert(PANEL_VECTORS == 2, "measure() leaves two vectors");
     floats most[N_CHAINS] = {0}, energy[N_CHAINS] = {0};
     measure(values, n_values * PANEL_VECTORS, most, energy);
-    const floats multipliers[] = {multiplier_for(kind, most[0], energy[0], n_values),
-                                  multiplier_for(kind, most[1], energy[1], n_values)};
-    round_panel(kind, panel, values, n_values, multipliers);
+    UNROLLED
+    for (size_t j = 0; j < PANEL_VECTORS; j++)
+        round_columns(kind, panel + j * LANES, values + j * LANES, n_values,
+                      multiplier_for(kind, most[j], energy[j], n_values));
 }
-
-/* In attention's second product no value passes the one bound and no sum of weights the other, whose product, with
- * what rounding adds, stays under 2^31. */
-#define VALUE_BOUND 8191.0F
-#define WEIGHT_SUM_BOUND 262000.0F
 
 static inline void pack_values_int16(word *row, const float *values, size_t n_values) {
     round_row(INT16, row, values, n_values, splat(VALUE_BOUND));
@@ -127,37 +138,9 @@ static inline void pack_values_int16(word *row, const float *values, size_t n_va
 
 static inline void pack_weights_int16(word *panel, const float *weights, size_t n_values,
                                       const running_softmax *softmax) {
-    floats multipliers[PANEL_VECTORS];
     UNROLLED
-    for (size_t j = 0; j < PANEL_VECTORS; j++)
-        multipliers[j] = smaller(16383 / larger(splat(TINY), load(softmax->largest_weight + j * LANES)),
-                                 WEIGHT_SUM_BOUND / larger(splat(TINY), load(softmax->weight_sum + j * LANES)));
-    round_panel(INT16, panel, weights, n_values, multipliers);
-}
-
-/* An orthonormal Walsh-Hadamard transform of each run of SPREAD_VALUES. It shares a large element's size among its
- * neighbours, so that 8 bits resolve them all (Ashkboos et al. 2024, QuaRot). */
-static inline void spread(float *values, size_t n_values) {
-    for (float *run = values; run < values + n_values; run += SPREAD_VALUES) {
-        floats v[SPREAD_VECTORS];
-        UNROLLED
-        for (size_t i = 0; i < SPREAD_VECTORS; i++)
-            v[i] = load(run + i * LANES) / sqrtf(SPREAD_VALUES);
-        UNROLLED
-        for (size_t n = SPREAD_VALUES; n > 1; n /= 2) {
-            floats next[SPREAD_VECTORS];
-            UNROLLED
-            for (size_t i = 0; i < SPREAD_VECTORS / 2; i++) {
-                floats sum = v[i] + v[i + SPREAD_VECTORS / 2], difference = v[i] - v[i + SPREAD_VECTORS / 2];
-                next[2 * i] = zip_low(sum, difference);
-                next[2 * i + 1] = zip_high(sum, difference);
-            }
-            UNROLLED
-            for (size_t i = 0; i < SPREAD_VECTORS; i++)
-                v[i] = next[i];
-        }
-        UNROLLED
-        for (size_t i = 0; i < SPREAD_VECTORS; i++)
-            store(run + i * LANES, v[i]);
-    }
+    for (size_t j = 0; j < PANEL_COLUMNS; j += LANES)
+        round_columns(INT16, panel + j, weights + j, n_values,
+                      smaller(INT16_BOUND / larger(splat(TINY), load(softmax->largest_weight + j)),
+                              WEIGHT_SUM_BOUND / larger(splat(TINY), load(softmax->weight_sum + j))));
 }

@@ -8,44 +8,34 @@ enum { N_CHAINS = 4 };
 
 #define FOR_EACH_VECTOR(i, n) for (size_t i = 0; (i) < (n); (i) += LANES)
 
-/* Evaluates step for each vector at i, with `sum` naming its chain. */
-#define REDUCE(result, start, merge, n, step)                                                                          \
-    floats chains_[N_CHAINS] = {start, start, start, start};                                                           \
-    for (size_t base_ = 0; base_ < (n); base_ += N_CHAINS * LANES)                                                     \
-        UNROLLED                                                                                                       \
-    for (size_t c_ = 0, i = base_; c_ < N_CHAINS; c_++, i += LANES)                                                    \
-        if (i < (n)) {                                                                                                 \
-            floats sum = chains_[c_];                                                                                  \
-            chains_[c_] = (step);                                                                                      \
-        }                                                                                                              \
-    floats result = merge(merge(chains_[0], chains_[1]), merge(chains_[2], chains_[3]))
+typedef enum { PRODUCTS, VALUES, SMALL_SQUARES } summand;
 
-INLINE floats plus(floats a, floats b) {
-    return a + b;
+INLINE floats add_summands(summand kind, floats sums, floats a, floats b, float limit) {
+    if (kind == SMALL_SQUARES)
+        return sums + choose(a * a < limit, a * a, splat(0));
+    return kind == PRODUCTS ? (floats)fused(a, b, sums) : sums + a;
+}
+
+INLINE float sum_over(summand kind, const float *a, const float *b, size_t n, float limit) {
+    floats chains[N_CHAINS] = {0};
+    size_t i = 0;
+    for (const size_t step = (size_t)N_CHAINS * LANES; i < n - n % step; i += step) {
+        UNROLLED
+        for (size_t j = 0; j < N_CHAINS; j++)
+            chains[j] = add_summands(kind, chains[j], load(a + i + j * LANES), load(b + i + j * LANES), limit);
+    }
+    floats sums = (chains[0] + chains[1]) + (chains[2] + chains[3]);
+    for (; i < n; i += LANES)
+        sums = add_summands(kind, sums, load_some(a + i, n - i), load_some(b + i, n - i), limit);
+    return sum_lanes(sums);
 }
 
 static float dot(const float *a, const float *b, size_t n) {
-    REDUCE(total, splat(0), plus, n, fused(load_some(a + i, n - i), load_some(b + i, n - i), sum));
-    return sum_lanes(total);
-}
-
-INLINE floats square_below(floats v, float limit) {
-    return choose(v * v < limit, v * v, splat(0));
+    return sum_over(PRODUCTS, a, b, n, 0);
 }
 
 static float energy_below(const float *values, size_t n, float limit) {
-    REDUCE(total, splat(0), plus, n, sum + square_below(load_some(values + i, n - i), limit));
-    return sum_lanes(total);
-}
-
-static float mean(const float *values, size_t n) {
-    REDUCE(total, splat(0), plus, n, sum + load_some(values + i, n - i));
-    return sum_lanes(total) / (float)n;
-}
-
-static float largest(const float *values, size_t n) {
-    REDUCE(most, splat(-INFINITY), larger, n, larger(sum, load_or(values + i, n - i, -INFINITY)));
-    return largest_lane(most);
+    return sum_over(SMALL_SQUARES, values, values, n, limit);
 }
 
 static void scale(float *out, const float *in, float factor, size_t n) {
@@ -58,6 +48,29 @@ static void add_scaled(float *out, const float *in, float factor, size_t n) {
         store_some(out + i, n - i, fused(load_some(in + i, n - i), splat(factor), load_some(out + i, n - i)));
 }
 
+INLINE void add_rows_at(float *out, const weighted_row *rows, size_t n_rows, size_t first, size_t n_vectors) {
+    floats sums[3 * PANEL_VECTORS];
+    UNROLLED
+    for (size_t j = 0; j < n_vectors; j++)
+        sums[j] = load(out + first + j * LANES);
+    for (const weighted_row *row = rows; row < rows + n_rows; row++) {
+        UNROLLED
+        for (size_t j = 0; j < n_vectors; j++)
+            sums[j] = fused(load(row->values + first + j * LANES), splat(row->factor), sums[j]);
+    }
+    UNROLLED
+    for (size_t j = 0; j < n_vectors; j++)
+        store(out + first + j * LANES, sums[j]);
+}
+
+static void add_rows(float *out, const weighted_row *rows, size_t n_rows, size_t n) {
+    size_t first = 0;
+    for (; first + (size_t)3 * PANEL_COLUMNS <= n; first += (size_t)3 * PANEL_COLUMNS)
+        add_rows_at(out, rows, n_rows, first, (size_t)3 * PANEL_VECTORS);
+    for (; first < n; first += PANEL_COLUMNS)
+        add_rows_at(out, rows, n_rows, first, PANEL_VECTORS);
+}
+
 static void add_product(float *out, const float *a, const float *b, size_t n) {
     FOR_EACH_VECTOR (i, n)
         store_some(out + i, n - i, fused(load_some(a + i, n - i), load_some(b + i, n - i), load_some(out + i, n - i)));
@@ -67,7 +80,7 @@ static void normalize(float *out, const float *in, const normalizer *settings) {
     size_t n = settings->width;
     const float *gain = settings->gain, *bias = settings->bias;
     if (settings->kind == NORM_LAYER) {
-        float centre = mean(in, n);
+        float centre = sum_over(VALUES, in, in, n, 0) / (float)n;
         FOR_EACH_VECTOR (i, n)
             store_some(out + i, n - i, load_some(in + i, n - i) - centre);
         in = out;
@@ -137,10 +150,25 @@ static void soft_cap(float *values, size_t n, float cap) {
         store_some(values + i, n - i, times_sigmoid(splat(2 * cap), load_some(values + i, n - i) * (2 / cap)) - cap);
 }
 
-static exp_sum sum_exponentials(const float *logits, size_t n) {
-    float highest = largest(logits, n);
-    REDUCE(total, splat(0), plus, n, sum + exponential(load_or(logits + i, n - i, -INFINITY) - highest));
-    return (exp_sum){highest, sum_lanes(total)};
+static exp_sum sum_exponentials(const float *logits, size_t n, float reference) {
+    floats most = splat(-INFINITY), total = splat(0);
+    FOR_EACH_VECTOR (i, n) {
+        floats v = load_or(logits + i, n - i, -INFINITY);
+        most = larger(most, v);
+        total += exponential(v - reference);
+    }
+    return (exp_sum){largest_lane(most), sum_lanes(total)};
+}
+
+static size_t find_from(uint16_t *places, const float *values, size_t n, float limit, bool is_squared) {
+    size_t n_found = 0;
+    FOR_EACH_VECTOR (first, n) {
+        floats v = load_or(values + first, n - first, NAN);
+        unsigned found = lanes_from(is_squared ? v * v : v, splat(limit));
+        for (; found; found &= found - 1)
+            places[n_found++] = (uint16_t)(first + (size_t)__builtin_ctz(found));
+    }
+    return n_found;
 }
 
 static float weigh_differences(const float *reference, const float *logits, size_t n, float highest) {

@@ -3,8 +3,11 @@
 
 #include "engine/cpu/body/mixers.h"
 #include "engine/cpu/body/quantize.h"
+#include "engine/cpu/body/spread.h"
 
-_Static_assert(TILE_ROWS <= MAX_TILE_ROWS && (size_t)PANEL_COLUMNS <= MAX_PANEL_COLUMNS, "buffers are sized by these");
+_Static_assert(TILE_ROWS <= MAX_TILE_ROWS && (size_t)PANEL_COLUMNS <= MAX_PANEL_COLUMNS &&
+                   BLOCK_COLUMNS <= MAX_BLOCK_COLUMNS,
+               "buffers are sized by these");
 
 static void multiply_float32(const tile_product *tile) {
     multiply_tile(FLOAT32, tile);
@@ -23,55 +26,48 @@ static void pack_weights_float32(word *panel, const float *weights, size_t n_val
     pack_panel_float32(panel, weights, n_values);
 }
 
-static const arithmetic float32 = {FLOAT32,
-                                   1,
-                                   0,
-                                   NULL,
-                                   pack_row_float32,
-                                   pack_panel_float32,
-                                   multiply_float32,
-                                   pack_row_float32,
-                                   pack_weights_float32};
+static const arithmetic float32 = {
+    1, 1, 0, false, pack_row_float32, pack_panel_float32, multiply_float32, pack_row_float32, pack_weights_float32};
 
-#ifdef HAS_INT16
-static void multiply_int16(const tile_product *tile) {
-    multiply_tile(INT16, tile);
-}
+#define DEFINE_INTEGERS(name, kind)                                                                                    \
+    static void pack_row_##name(word *row, const float *values, size_t n_values) {                                     \
+        pack_row(kind, row, values, n_values);                                                                         \
+    }                                                                                                                  \
+    static void pack_panel_##name(word *panel, const float *values, size_t n_values) {                                 \
+        pack_panel(kind, panel, values, n_values);                                                                     \
+    }                                                                                                                  \
+    static void multiply_##name(const tile_product *tile) {                                                            \
+        multiply_tile(kind, tile);                                                                                     \
+    }
 
-static void pack_row_int16(word *row, const float *values, size_t n_values) {
-    pack_row(INT16, row, values, n_values);
-}
-
-static void pack_panel_int16(word *panel, const float *values, size_t n_values) {
-    pack_panel(INT16, panel, values, n_values);
-}
-
-static const arithmetic int16 = {INT16,          2 * LANES,         0.25F,
-                                 NULL,           pack_row_int16,    pack_panel_int16,
-                                 multiply_int16, pack_values_int16, pack_weights_int16};
-#define HIGH int16
+#if defined dot_int16 || INT16_IN_DIGITS
+DEFINE_INTEGERS(int16, INT16)
+static const arithmetic int16 = {2,
+                                 INT16_IN_DIGITS ? 4 * LANES : 2 * LANES,
+                                 0.25F,
+                                 false,
+                                 pack_row_int16,
+                                 pack_panel_int16,
+                                 multiply_int16,
+                                 pack_values_int16,
+                                 pack_weights_int16};
+#define HIGH (&int16)
 #else
-#define HIGH float32
+#define HIGH (&float32)
 #endif
 
-#ifdef HAS_INT8
-static void multiply_int8(const tile_product *tile) {
-    multiply_tile(INT8, tile);
-}
-
-static void pack_row_int8(word *row, const float *values, size_t n_values) {
-    pack_row(INT8, row, values, n_values);
-}
-
-static void pack_panel_int8(word *panel, const float *values, size_t n_values) {
-    pack_panel(INT8, panel, values, n_values);
-}
-
-static const arithmetic int8 = {INT8,          SPREAD_VALUES, 0.4F, spread, pack_row_int8, pack_panel_int8,
-                                multiply_int8, NULL,          NULL};
-#define FAST int8
+#if defined dot_int8 || defined add_byte_step || defined sum_on_tile_unit
+DEFINE_INTEGERS(int8, INT8)
+DEFINE_INTEGERS(int7, INT7)
+static const arithmetic int8 = {4,    SPREAD_VALUES, 0.4F, true, pack_row_int8, pack_panel_int8, multiply_int8,
+                                NULL, NULL};
+static const arithmetic int7 = {4,    SPREAD_VALUES, 0.6F, true, pack_row_int7, pack_panel_int7, multiply_int7,
+                                NULL, NULL};
+#define FAST (&int8)
+#define SCREENING (&int7)
 #else
 #define FAST HIGH
+#define SCREENING NULL
 #endif
 
 const kernel_set G_PASTE(kernels_, SET_NAME) = {
@@ -80,12 +76,16 @@ const kernel_set G_PASTE(kernels_, SET_NAME) = {
     .panel_columns = PANEL_COLUMNS,
     .block_columns = BLOCK_COLUMNS,
     .delta_columns = DELTA_COLUMNS,
-    .arithmetics = {[PRECISION_EXACT] = &float32, [PRECISION_HIGH] = &HIGH, [PRECISION_FAST] = &FAST},
+    .arithmetics = {[PRECISION_EXACT] = &float32, [PRECISION_HIGH] = HIGH, [PRECISION_FAST] = FAST},
+    .screening = SCREENING,
     .transpose = transpose,
     .dot = dot,
     .energy_below = energy_below,
     .scale = scale,
     .add_scaled = add_scaled,
+    .add_rows = add_rows,
+    .spread_row = spread_row,
+    .spread_panel = spread_panel,
     .add_product = add_product,
     .normalize = normalize,
     .rotate = rotate,
@@ -93,6 +93,7 @@ const kernel_set G_PASTE(kernels_, SET_NAME) = {
     .gate = apply_gate,
     .soft_cap = soft_cap,
     .sum_exponentials = sum_exponentials,
+    .find_from = find_from,
     .weigh_differences = weigh_differences,
     .shrink_columns = shrink_columns,
     .replace_large_scores = replace_large_scores,

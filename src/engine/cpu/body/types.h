@@ -1,21 +1,44 @@
-/* The vector types of a kernel set, which first defines LANES. Arithmetic and comparisons use the compiler's own
- * vector operators; the set then defines what those cannot say:
+/* The vector types of a kernel set, which first defines LANES, TILE_ROWS and any of the switches below. Arithmetic and
+ * comparisons use the compiler's own vector operators; the set then defines what those cannot say:
  *
  *   fused(a, b, c)     a * b + c
  *   larger, smaller    of two vectors; b if b is NaN
  *   zip_low, zip_high  a[0], b[0], a[1], b[1], ... from the lower or the upper halves
- *   dot_int16(sums, a, b), under HAS_INT16   adds each word's two products to its lane
- *   dot_int8(sums, a, b), under HAS_INT8     likewise four, with a unsigned
+ *
+ * and, as macros, what it has for integers:
+ *
+ *   dot_int16(sums, a, b)   adds each word's two products to its lane
+ *   dot_int8(sums, a, b)    likewise four
+ *   add_byte_step           in place of dot_int8, a whole step of tile.h; arrange_sums then puts them in order
+ *   sum_on_tile_unit        in place of either, a whole run
  *
  * and includes set.h. */
 #pragma once
 
 #include "engine/cpu/kernels.h"
 
+#ifndef REGISTER_ROWS /* The rows whose sums fit the registers. */
+#define REGISTER_ROWS TILE_ROWS
+#endif
+#ifndef UNSIGNED_BYTES /* dot_int8 takes a unsigned. */
+#define UNSIGNED_BYTES false
+#endif
+#ifndef INT16_IN_DIGITS /* An int16 product is four of int8. */
+#define INT16_IN_DIGITS false
+#endif
+#ifndef ZIPPED_PANELS /* A panel holds two words of each column side by side. */
+#define ZIPPED_PANELS false
+#endif
+
+enum { PANEL_VECTORS = 2, PANEL_COLUMNS = PANEL_VECTORS * LANES };
+
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
+typedef uint64_t word_pairs __attribute__((vector_size(4 * LANES)));
 typedef uint16_t halves __attribute__((vector_size(4 * LANES)));
+typedef uint8_t octets __attribute__((vector_size(4 * LANES)));
+typedef words tile_sums[REGISTER_ROWS][PANEL_VECTORS];
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { PANEL_VECTORS = 2, PANEL_COLUMNS = PANEL_VECTORS * LANES };
-
 /* Adding this to a small float rounds it to an integer, which the low bits of the sum then hold. */
 #define ROUNDER 0x1.8p23F
 
@@ -57,11 +55,22 @@ INLINE floats magnitude(floats v) {
     return (floats)((ints)v & INT32_MAX);
 }
 
-INLINE floats lane_numbers(void) {
-    static const float numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return load(numbers);
+INLINE ints lane_bits(void) {
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return 1 << (ints)load(numbers);
 }
 
+INLINE word sum_words(words v) {
+    typedef uint32_t four_words __attribute__((vector_size(16)));
+    four_words parts[LANES / 4];
+    memcpy(parts, &v, sizeof v);
+    UNROLLED
+    for (size_t i = 1; i < LANES / 4; i++)
+        parts[0] += parts[i];
+    return parts[0][0] + parts[0][1] + parts[0][2] + parts[0][3];
+}
+
+#ifndef sum_lanes /* A set may have quicker ways for these. */
 INLINE float sum_lanes(floats v) {
     UNROLLED
     for (size_t n = LANES; n > 1; n /= 2)
@@ -75,6 +84,19 @@ INLINE float largest_lane(floats v) {
         v = larger(zip_low(v, v), zip_high(v, v));
     return v[0];
 }
+
+/* A bit for each lane in which a >= b. */
+INLINE unsigned lanes_from(floats a, floats b) {
+    return sum_words((words)((a >= b) & lane_bits()));
+}
+
+INLINE floats square_roots(floats v) {
+    UNROLLED
+    for (size_t i = 0; i < LANES; i++)
+        v[i] = sqrtf(v[i]);
+    return v;
+}
+#endif
 
 /* exp(x) for x <= 88, within 3e-7 (relative) near 0, and exactly 0 below -88. */
 INLINE floats exponential(floats x) {

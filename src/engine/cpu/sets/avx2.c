@@ -2,7 +2,7 @@
 #define SET_NAME avx2
 #include "engine/cpu/sets/avx256.h"
 
-#define HAS_INT16
+#define dot_int16 dot_int16
 INLINE words dot_int16(words sums, words a, words b) {
     sums += (words)_mm256_madd_epi16((__m256i)a, (__m256i)b);
     /* Keeps the compiler from regrouping the additions, for which there are not enough registers. */

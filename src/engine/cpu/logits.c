@@ -1,0 +1,75 @@
+/* Few logits of a row matter. So most blocks are screened in 7 bits, and only the target and the large logits are
+ * redone in float32. Noise of variance v raises the mean of exp(logit) by exp(v / 2), which the block has taken off. */
+#include "engine/cpu/logits.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A logit is redone if its share of the total so far, times its noise, passes this many nats. */
+#define LARGEST_ERROR 3e-5F
+
+logit_sum logit_sum_start(float variance) {
+    return (logit_sum){.highest = -FLT_MAX, .variance = variance, .redone_from = -INFINITY};
+}
+
+double logit_sum_log_total(const logit_sum *sum) {
+    return sum->highest + log(sum->total);
+}
+
+static size_t place_of(const float *values, size_t n, float wanted) {
+    size_t place = 0;
+    while (place + 1 < n && values[place] != wanted)
+        place++;
+    return place;
+}
+
+/* Takes in the logits, and returns the highest. */
+static float add_logits(const kernel_set *k, logit_sum *sum, const logit_run *run) {
+    size_t n = run->block->n_outs;
+    exp_sum added = k->sum_exponentials(run->logits, n, sum->highest);
+    if (added.highest > sum->highest) {
+        double kept = exp((double)sum->highest - added.highest);
+        sum->total *= kept;
+        sum->differences *= kept;
+        sum->highest = added.highest;
+        sum->top_token = (uint32_t)(run->block->first_out + place_of(run->logits, n, added.highest));
+        added = k->sum_exponentials(run->logits, n, sum->highest);
+    }
+    sum->total += added.total;
+    return added.highest;
+}
+
+static float redo(const kernel_set *k, const logit_run *run, size_t place) {
+    return run->scale * block_redo_output(k, run->block, place, run->row);
+}
+
+/* Noise lifts more logits over the line than it leaves of the right size below it. Counting those within one variance
+ * of the line both ways makes up for that exactly, if the noise is normal. */
+static void redo_large_logits(const kernel_set *k, logit_sum *sum, const logit_run *run) {
+    uint16_t places[MAX_BLOCK_COLUMNS];
+    size_t n_places = k->find_from(places, run->logits, run->block->n_outs, sum->redone_from, false);
+    for (size_t i = 0; i < n_places; i++) {
+        float screened = run->logits[places[i]];
+        if (screened < sum->redone_from + sum->variance)
+            sum->total += expf(screened - sum->highest);
+        run->logits[places[i]] = redo(k, run, places[i]);
+    }
+    add_logits(k, sum, run);
+}
+
+void logit_sum_add(const kernel_set *k, logit_sum *sum, const logit_run *run) {
+    bool is_screened = run->block->variance_share != 0;
+    size_t target = run->target - run->block->first_out;
+    if (target < run->block->n_outs)
+        sum->target_logit = is_screened ? redo(k, run, target) : run->logits[target];
+    logit_sum before = *sum;
+    float highest = add_logits(k, sum, run);
+    if (!is_screened || highest < sum->redone_from)
+        return;
+    before.redone_from = sum->redone_from =
+        sum->highest + logf((float)sum->total * LARGEST_ERROR / sqrtf(sum->variance));
+    if (highest >= sum->redone_from) {
+        *sum = before;
+        redo_large_logits(k, sum, run);
+    }
+}

@@ -1,0 +1,27 @@
+/* One token's logits, summed up block after block, so that no row of them is ever whole. */
+#pragma once
+
+#include "engine/cpu/block.h"
+
+typedef struct {
+    double total; /* Of exp(logit - highest). */
+    /* Of a reference only: the sum of exp(logit - highest) * (logit - the model's logit). */
+    double differences;
+    float highest, target_logit;
+    uint32_t top_token;
+    float variance;    /* Of a screened logit. */
+    float redone_from; /* A screened logit from here up is redone. It only rises. */
+} logit_sum;
+
+/* A block's logits for one row. */
+typedef struct {
+    const block *block;
+    float *logits;
+    uint32_t target;
+    float scale;
+    const float *row; /* Not rounded. */
+} logit_run;
+
+logit_sum logit_sum_start(float variance);
+void logit_sum_add(const kernel_set *k, logit_sum *sum, const logit_run *run);
+double logit_sum_log_total(const logit_sum *sum);

@@ -1,0 +1,101 @@
+/* The output matrix, screened in 7 bits, against a plain log-softmax in double precision. */
+#include <string.h>
+
+#include "engine/cpu/cpu.h"
+#include "engine/cpu/open.h"
+#include "support/tiny_models.h"
+#include "support/unit.h"
+
+/* Neither is a whole number of panels. */
+enum { N_TOKENS = 6001, DIM = 100, N_ROWS = 300 };
+
+static float rows[N_ROWS][DIM], bias[N_TOKENS];
+static uint32_t targets[N_ROWS];
+static double plain_nats[N_ROWS];
+static opened_model opened;
+static model probe = {.dim = DIM, .logit_scale = 0.5F};
+
+static float normal(void) {
+    return (float)(sqrt(-2 * log(1 - g_random_double())) * cos(2 * M_PI * g_random_double()));
+}
+
+/* The logits of a row spread by 1 to 4 nats, but for a few by 12, which is too much to screen. */
+static int make_probe(G_GNUC_UNUSED void **state) {
+    g_random_set_seed(1);
+    g_auto(draft_model) draft = draft_read("llama");
+    float *weights = draft_add(&draft, "probe", N_TOKENS, DIM)->values;
+    for (size_t i = 0; i < N_TOKENS * DIM; i++) {
+        weights[i] = normal() / 5 + 1;
+        bias[i / DIM] = normal();
+    }
+    for (size_t row = 0; row < N_ROWS; row++) {
+        for (size_t i = 0; i < DIM; i++)
+            rows[row][i] = normal() * (row % 50 == 7 ? 12 : 1 + (float)(row % 4));
+        rows[row][row % DIM] *= row % 3 ? 1 : 8;
+        targets[row] = (uint32_t)g_random_int_range(0, N_TOKENS);
+        double total = 0;
+        for (size_t token = 0; token < N_TOKENS; token++) {
+            double logit = bias[token];
+            for (size_t i = 0; i < DIM; i++)
+                logit += (double)rows[row][i] * weights[token * DIM + i];
+            total += exp(logit * probe.logit_scale);
+            plain_nats[row] -= token == targets[row] ? logit * probe.logit_scale : 0;
+        }
+        plain_nats[row] += log(total);
+    }
+    opened = draft_open(&draft);
+    probe.head =
+        (linear){checkpoint_find(opened.checkpoint, "probe"), N_TOKENS, DIM, bias, .order = {.group = N_TOKENS}};
+    return 0;
+}
+
+static int close_probe(G_GNUC_UNUSED void **state) {
+    opened_model_close(&opened);
+    return 0;
+}
+
+static void measure(engine_options options, size_t first_row, size_t n_rows, float *nats) {
+    errbuf err;
+    device *d = cpu_open(&options, &err);
+    matrix in = d->new_sums(d, n_rows, DIM);
+    d->upload(d, in, rows[first_row]);
+    operand *x = d->new_operand(d, in, &probe.final_norm, NULL, n_rows, FOR_LOGITS);
+    d->measure_losses(d, (head_input){&probe, x}, targets + first_row, nats);
+    d->free_operand(d, x);
+    d->free_matrix(d, in);
+    assert_ok(d->wait(d, &err), &err);
+    d->close(d);
+}
+
+TEST(every_set_gives_the_plain_losses_without_bias) {
+    g_autofree const char **names = kernels_usable_names();
+    for (const char **name = names; *name; name++)
+        for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++) {
+            float nats[N_ROWS];
+            measure((engine_options){.precision = precision, .kernels = *name, .n_threads = 1}, 0, N_ROWS, nats);
+            double mean_gap = 0;
+            for (size_t row = 0; row < N_ROWS; row++) {
+                assert_near(nats[row], plain_nats[row], precision == PRECISION_EXACT ? 1e-4 : 1e-2, 0);
+                mean_gap += (nats[row] - plain_nats[row]) / N_ROWS;
+            }
+            assert_near(mean_gap, 0, 1.5e-4, 0);
+        }
+}
+
+TEST(a_loss_does_not_depend_on_threads_or_other_rows) {
+    enum { FIRST = 53, N_TAKEN = 41 };
+    float want[N_ROWS], got[N_ROWS];
+    measure((engine_options){.precision = PRECISION_HIGH, .n_threads = 1}, 0, N_ROWS, want);
+    measure((engine_options){.precision = PRECISION_HIGH, .n_threads = 7}, 0, N_ROWS, got);
+    assert_memory_equal(got, want, sizeof want);
+    measure((engine_options){.precision = PRECISION_HIGH, .n_threads = 1}, FIRST, N_TAKEN, got);
+    assert_memory_equal(got, want + FIRST, N_TAKEN * sizeof *want);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_set_gives_the_plain_losses_without_bias),
+        cmocka_unit_test(a_loss_does_not_depend_on_threads_or_other_rows),
+    };
+    return cmocka_run_group_tests(tests, make_probe, close_probe);
+}
