@@ -10,6 +10,8 @@ typedef struct checkpoint checkpoint;
 
 /* Maps every shard or split and checks that each tensor lies inside its file. Release with checkpoint_close(). */
 checkpoint *checkpoint_open(const char *path, errbuf *err);
+/* Likewise for the PEFT adapter in a folder. Its config is adapter_config.json. */
+checkpoint *checkpoint_open_adapter(const char *folder, errbuf *err);
 void checkpoint_close(checkpoint *c); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(checkpoint, checkpoint_close)
 

@@ -7,6 +7,8 @@
 #define LAYOUT_CONFIG "config.json"
 #define LAYOUT_WEIGHTS "model.safetensors"
 #define LAYOUT_INDEX "model.safetensors.index.json"
+#define LAYOUT_ADAPTER_CONFIG "adapter_config.json"
+#define LAYOUT_ADAPTER_WEIGHTS "adapter_model.safetensors"
 /* The files that hold a vocabulary which is read here, the best first. */
 #define LAYOUT_VOCABULARIES "tokenizer.json", "tiktoken.model", "rwkv_vocab_v20230424.txt"
 

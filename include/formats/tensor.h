@@ -23,7 +23,7 @@ typedef struct {
 
     const weight_format *format;
     const uint8_t *data;     /* Mapped from the file. */
-    GBytes *file;            /* From mapping_open(). */
+    GBytes *file;            /* From mapping_open(); NULL for a tensor in memory. */
     tensor_scaling *scaling; /* What other tensors of the file contribute to the values; NULL for nothing. */
 } tensor;
 

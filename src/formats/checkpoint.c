@@ -138,21 +138,35 @@ static bool open_folder(checkpoint *c, const char *folder, errbuf *err) {
     return names && (scales_join(c->tensors, c->config, err) || error_at(err, "%s", folder));
 }
 
+static bool open_adapter(checkpoint *c, const char *folder, errbuf *err) {
+    g_autofree char *config = g_build_filename(folder, LAYOUT_ADAPTER_CONFIG, NULL);
+    g_autofree char *weights = g_build_filename(folder, LAYOUT_ADAPTER_WEIGHTS, NULL);
+    return (c->config = json_read_object(config, err)) && add_safetensors(c, weights, err);
+}
+
 static gboolean append_tensor(G_GNUC_UNUSED void *name, void *t, void *tensors) {
     g_ptr_array_add(tensors, t);
     return FALSE;
 }
 
-checkpoint *checkpoint_open(const char *path, errbuf *err) {
+static checkpoint *open_with(bool add_files(checkpoint *, const char *, errbuf *), const char *path, errbuf *err) {
     g_autoptr(checkpoint) c = g_new0(checkpoint, 1);
-    c->is_gguf = !g_file_test(path, G_FILE_TEST_IS_DIR);
+    c->is_gguf = add_files == open_gguf;
     c->files = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     c->tensors = tensor_set_new();
     c->in_order = g_ptr_array_new();
-    if (!(c->is_gguf ? open_gguf : open_folder)(c, path, err))
+    if (!add_files(c, path, err))
         return NULL;
     g_tree_foreach(c->tensors, append_tensor, c->in_order);
     return g_steal_pointer(&c);
+}
+
+checkpoint *checkpoint_open(const char *path, errbuf *err) {
+    return open_with(g_file_test(path, G_FILE_TEST_IS_DIR) ? open_folder : open_gguf, path, err);
+}
+
+checkpoint *checkpoint_open_adapter(const char *folder, errbuf *err) {
+    return open_with(open_adapter, folder, err);
 }
 
 void checkpoint_close(checkpoint *c) {

@@ -99,7 +99,7 @@ bool layout_offer_conversion(const char *model, const char *what, errbuf *err) {
 
 bool layout_explain(const char *model, const GPtrArray *names, errbuf *err) {
     const char *found;
-    if (find_match(names, "adapter_config.json"))
+    if (find_match(names, LAYOUT_ADAPTER_CONFIG))
         return offer_command(model, "an adapter (LoRA), which must be merged into its base model",
                              "import sys, peft, transformers as t; "
                              "m = peft.AutoPeftModelForCausalLM.from_pretrained(sys.argv[1]).merge_and_unload(); "

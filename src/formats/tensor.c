@@ -85,7 +85,7 @@ void tensor_release_rows(const tensor *t, size_t first_row, size_t n_rows) {
         n_rows = first_row + n_rows == t->n_rows ? t->n_rows : 0;
         first_row = 0;
     }
-    for (int i = 0; n_rows && i < STORAGE_N_PARTS; i++) {
+    for (int i = 0; t->file && n_rows && i < STORAGE_N_PARTS; i++) {
         double row_bytes = (double)s.parts[i].size_bytes / (double)t->n_rows;
         size_t start = (size_t)(row_bytes * (double)first_row), size_bytes = (size_t)(row_bytes * (double)n_rows);
         if (size_bytes)

@@ -143,7 +143,7 @@ static void merge_word(bpe_encoder *e, byte_span word) {
     const word_model *m = e->model;
     bool was_lost = false;
     for (size_t at = 0; at < word.size;) {
-        byte_span character = {word.bytes + at, g_utf8_skip[(uint8_t)word.bytes[at]]};
+        byte_span character = span_character(word, at);
         at += character.size;
         int32_t id = vocabulary_find(m->vocabulary, character);
         bool is_lost = id < 0 && !(m->falls_back && add_byte_symbols(e, character));

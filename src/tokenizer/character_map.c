@@ -61,7 +61,7 @@ static size_t apply_once(byte_span map, byte_span text, GString *out, tokenizer_
     if (size)
         put(span_between(text, 0, size), replacement, out, losses);
     else
-        g_string_append_len(out, text.bytes, size = g_utf8_skip[(uint8_t)text.bytes[0]]);
+        g_string_append_len(out, text.bytes, size = span_character(text, 0).size);
     return size;
 }
 
@@ -73,7 +73,7 @@ static void apply_to_grapheme(byte_span map, byte_span grapheme, size_t max_byte
         return;
     }
     for (size_t at = 0; at < grapheme.size && out->len <= max_bytes;)
-        at += apply_once(map, (byte_span){grapheme.bytes + at, g_utf8_skip[(uint8_t)grapheme.bytes[at]]}, out, losses);
+        at += apply_once(map, span_character(grapheme, at), out, losses);
 }
 
 void character_map_apply(byte_span map, bool is_by_grapheme, byte_span text, size_t max_bytes, GString *out,

@@ -91,7 +91,7 @@ bool stretches_next(stretches *s) {
     size_t match_start = s->has_match_ahead ? s->start : search(s, s->start);
     /* An empty match that touches the last match does not count. */
     if (s->is_match && match_start == s->start && s->match_end == s->start)
-        match_start = search(s, s->start + g_utf8_skip[(uint8_t)s->text.bytes[s->start]]);
+        match_start = search(s, s->start + span_character(s->text, s->start).size);
     s->is_match = match_start == s->start;
     s->has_match_ahead = !s->is_match;
     s->end = s->is_match ? s->match_end : match_start;

@@ -4,12 +4,19 @@
 
 #define WORLD_END_OF_TEXT "<|rwkv_tokenizer_end_of_text|>"
 
-/* Takes the first line off *rest, without its ending. */
+static bool is_one_of(char c, const char *set) {
+    return c && strchr(set, c);
+}
+
+/* Takes the first line off *rest, without the white space at its end. */
 static byte_span take_line(byte_span *rest) {
-    const char *end = memchr(rest->bytes, '\n', rest->size);
-    byte_span line = {rest->bytes, end ? (size_t)(end - rest->bytes) : rest->size};
-    *rest = span_between(*rest, MIN(line.size + 1, rest->size), rest->size);
-    line.size -= line.size && line.bytes[line.size - 1] == '\r';
+    byte_span line = {rest->bytes, 0};
+    while (line.size < rest->size && line.bytes[line.size] != '\n' && line.bytes[line.size] != '\r')
+        line.size++;
+    bool has_two_ends = line.size + 1 < rest->size && memcmp(line.bytes + line.size, "\r\n", 2) == 0;
+    *rest = span_between(*rest, MIN(line.size + 1 + has_two_ends, rest->size), rest->size);
+    while (line.size && g_ascii_isspace(line.bytes[line.size - 1]))
+        line.size--;
     return line;
 }
 
@@ -34,7 +41,7 @@ static bool set_bytes(vocabulary *v, int64_t id, byte_span bytes, errbuf *err) {
 /* BASE64 RANK. Returns the rank, or -1. */
 static int64_t split_tiktoken(byte_span line, byte_span *base64) {
     size_t size = 0;
-    while (size < line.size && (g_ascii_isalnum(line.bytes[size]) || memchr("+/=", line.bytes[size], 3)))
+    while (size < line.size && (g_ascii_isalnum(line.bytes[size]) || is_one_of(line.bytes[size], "+/=")))
         size++;
     if (!size || size % 4 || size == line.size || line.bytes[size] != ' ')
         return -1;
@@ -71,7 +78,7 @@ static bool take_escape(byte_span literal, size_t *at, bool is_bytes, GString *o
         g_string_append_c(out, (char)code);
     else
         g_string_append_unichar(out, code);
-    return n_digits || memchr("nrt\\'\"", letter, 6);
+    return n_digits || is_one_of(letter, "nrt\\'\"");
 }
 
 bool token_list_set_world(vocabulary *v, int64_t id, byte_span literal, bool is_bytes, errbuf *err) {
@@ -93,7 +100,7 @@ static int64_t split_world(byte_span line, byte_span *literal, bool *is_bytes) {
         line.size--;
     *is_bytes = line.size && line.bytes[0] == 'b';
     line = span_between(line, *is_bytes, line.size);
-    if (line.size < 3 || !memchr("'\"", line.bytes[0], 2) || line.bytes[line.size - 2] != line.bytes[0])
+    if (line.size < 3 || !is_one_of(line.bytes[0], "'\"") || line.bytes[line.size - 2] != line.bytes[0])
         return -1;
     *literal = span_between(line, 1, line.size - 2);
     return id;
@@ -108,11 +115,11 @@ static bool read_world_line(vocabulary *v, byte_span line, errbuf *err) {
 }
 
 bool token_list_is_tiktoken(byte_span file) {
-    return file.size && split_tiktoken(take_line(&file), &(byte_span){0}) >= 0;
+    return split_tiktoken(take_line(&file), &(byte_span){0}) >= 0;
 }
 
 bool token_list_is_world(byte_span file) {
-    return file.size && split_world(take_line(&file), &(byte_span){0}, &(bool){0}) >= 0;
+    return split_world(take_line(&file), &(byte_span){0}, &(bool){0}) >= 0;
 }
 
 static bool read_lines(vocabulary *v, byte_span file, bool read_line(vocabulary *, byte_span, errbuf *), errbuf *err) {

@@ -33,6 +33,8 @@ static bool read_file(tokenizer *t, const char *path, errbuf *err) {
         return token_list_read_world(t, file, err) || error_at(err, "%s", path);
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
     bool is_tiktoken = token_list_is_tiktoken(file);
+    if (!is_tiktoken && g_str_equal(name, "tiktoken.model"))
+        return error_set(err, "%s: line 1: not a token in Base64 and its rank", path);
     if (!is_tiktoken && g_str_has_suffix(name, ".model"))
         return offer_conversion(folder, name, err);
     g_autoptr(json_t) settings = settings_read(folder, err);

@@ -93,7 +93,7 @@ void unigram_encode(unigram_encoder *e, byte_span word) {
     g_array_set_size(e->ways, 1);
     way_to(e, 0)->score = 0;
     for (size_t at = 0; at < word.size;) {
-        size_t character_size = g_utf8_skip[(uint8_t)word.bytes[at]];
+        size_t character_size = span_character(word, at).size;
         bool has_own_token = false;
         for (trie_walk found = {0}; trie_next(m->pieces, span_between(word, at, word.size), &found);) {
             if (m->is_control[found.value] && !e->out.parse_special)

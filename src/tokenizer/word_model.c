@@ -10,10 +10,11 @@ int32_t word_model_byte_token(const word_model *m, char byte) {
 
 size_t word_model_text_bytes(const word_model *m, byte_span characters) {
     size_t total = 0;
-    for (size_t at = 0, size; at < characters.size; at += size) {
-        size = g_utf8_skip[(uint8_t)characters.bytes[at]];
-        bool is_space = m->marks_spaces && size == 3 && memcmp(characters.bytes + at, WORD_MARKER, 3) == 0;
-        total += m->is_byte_level || is_space ? 1 : size;
+    for (size_t at = 0; at < characters.size;) {
+        byte_span character = span_character(characters, at);
+        total +=
+            m->is_byte_level || (m->marks_spaces && span_equal(character, span_of(WORD_MARKER))) ? 1 : character.size;
+        at += character.size;
     }
     return total;
 }
@@ -25,6 +26,6 @@ void word_model_encode_longest(const word_model *m, byte_span word, word_sink ou
             g_array_append_val(out.ids, found.value);
         else
             ++*out.uncoded_bytes;
-        word = span_between(word, found.size ? found.size : (size_t)g_utf8_skip[(uint8_t)word.bytes[0]], word.size);
+        word = span_between(word, found.size ? found.size : span_character(word, 0).size, word.size);
     }
 }

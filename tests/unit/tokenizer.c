@@ -125,6 +125,12 @@ TEST(two_forms_of_one_vocabulary_do_not_differ) {
     assert_int_equal(tokenizer_bos(world_gguf), 0);
 }
 
+TEST(a_token_list_may_end_its_lines_in_any_way) {
+    g_autoptr(tokenizer) t =
+        open_described("{'rwkv_vocab_v20230424.txt': '\\uFEFF1 \\'a\\' 1 \\r2 \\'b\\' 1\\r\\n \\n3 \\'ab\\' 2'}");
+    assert_ids(t, "bab", (tokenizer_options){0}, "2 3");
+}
+
 TEST(mistrals_key_brings_tekkens_pattern) {
 #define MISTRAL(family)                                                                                                \
     "{'tokenizer.json': {'pre_tokenizer': {'type': 'ByteLevel', 'add_prefix_space': false}, 'model': {'vocab': "       \
@@ -381,6 +387,7 @@ int main(void) {
         cmocka_unit_test(unigram_tiktoken_and_world_files_give_their_references_ids),
         cmocka_unit_test(unigram_counts_what_it_loses),
         cmocka_unit_test(two_forms_of_one_vocabulary_do_not_differ),
+        cmocka_unit_test(a_token_list_may_end_its_lines_in_any_way),
         cmocka_unit_test(mistrals_key_brings_tekkens_pattern),
         cmocka_unit_test(the_prefix_is_bos_or_both_of_glms_tokens),
         cmocka_unit_test(text_that_loses_no_byte_decodes_to_itself),

@@ -19,18 +19,18 @@ static void compare_strip(const tensor *t, const tensor *want, size_t first_row,
     size_t n_rows = MIN(3, t->n_rows - first_row);
     g_autofree float *values = g_new(float, n_rows *n);
     tensor_decode_strip(t, first_row, n_rows, first, n, values, n);
-    for (size_t i = 0; i < n_rows * n; i++) {
-        size_t row = first_row + i / n, column = first + i % n;
-        float got = values[i], wanted = float_of_bits(load_u32(want->data + 4 * (row * t->n_columns + column)));
-        if (!(got == wanted || (isnan(got) && isnan(wanted))))
-            fail_msg("%s[%zu, %zu] is %.9g, not %.9g", t->name, row, column, got, wanted);
-    }
+    for (size_t row = first_row, i = 0; row < first_row + n_rows; row++)
+        for (size_t column = first; column < first + n; column++) {
+            float got = values[i++], wanted = float_of_bits(load_u32(want->data + 4 * (row * t->n_columns + column)));
+            if (!(got == wanted || (isnan(got) && isnan(wanted))))
+                fail_msg("%s[%zu, %zu] is %.9g, not %.9g", t->name, row, column, got, wanted);
+        }
 }
 
 /* What a GPU does for act-order, where the CPU has a shorter way. */
 static void compare_unpacked(const tensor *t, const tensor *want, size_t row) {
     storage s = tensor_storage(t);
-    g_autofree float *values = g_new(float, t->n_columns);
+    g_autofree float *values = g_new0(float, t->n_columns);
     if (!s.codes.n_bits)
         return;
     storage_unpack(&s, row, 0, t->n_columns, values);
@@ -47,8 +47,8 @@ static void compare_tensor(const tensor *t, const tensor *want) {
         compare_strip(t, want, row, 0, t->n_columns);
         compare_unpacked(t, want, row);
         tensor_release_rows(t, row, 1);
-        for (size_t first = 1; first < t->n_columns; first += 13)
-            compare_strip(t, want, row, first, 1 + first * 7 % (t->n_columns - first));
+        for (size_t first = 1, n = t->n_columns; first < n; first += 13)
+            compare_strip(t, want, row, first, 1 + first * 7 % (n - first));
     }
 }
 
