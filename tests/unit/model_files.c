@@ -218,8 +218,11 @@ TEST(released_rows_leave_no_pages) {
     g_autoptr(GBytes) file = map_large_file();
     mapping_release(file, g_bytes_get_data(file, NULL), 1); /* Opening it read its first bytes. */
     enum { N_COLUMNS = 1000, ROWS_AT_ONCE = 300 };
-    tensor t = {
-        .n_columns = N_COLUMNS, .format = format_named("F32"), .data = g_bytes_get_data(file, NULL), .file = file};
+    tensor t = {.n_rows = 50 * ROWS_AT_ONCE,
+                .n_columns = N_COLUMNS,
+                .format = format_named("F32"),
+                .data = g_bytes_get_data(file, NULL),
+                .file = file};
     for (size_t end = 50 * ROWS_AT_ONCE; end; end -= ROWS_AT_ONCE) {
         float row[N_COLUMNS];
         for (size_t i = end - ROWS_AT_ONCE; i < end; i++)
