@@ -133,13 +133,20 @@ python_scorer() {
         --threads "$THREADS" "${@:3}")
 }
 
-# race_python NAME SCRIPT MODEL [OPTION...]
+# race_python NAME SCRIPT MODEL [OPTION...]: the row of the batch with the fastest loop. It tries larger ones until one
+# gains nothing, or leaves fewer than two batches.
 race_python() {
-    local n_scored mean_loss loop_rate
-    python_scorer "${@:2}"
-    timed "${command[@]}" || { peer_failed "$1" && return; }
-    read -r n_scored mean_loss loop_rate < <(tail -n 1 "$WORK/out")
-    peer_row "$1" "$n_scored" "$loop_rate" "$mean_loss" "$our_loss"
+    local batch n_scored mean_loss loop_rate best_rate=0 best_row=''
+    for batch in $BATCHES; do
+        [ -z "$best_row" ] || ((2 * batch * CHUNK <= our_tokens + CHUNK / 2)) || break
+        python_scorer "${@:2}" --batch "$batch"
+        timed "${command[@]}" || break
+        read -r n_scored mean_loss loop_rate < <(tail -n 1 "$WORK/out")
+        [ "$(calculate %d "($loop_rate > $best_rate)")" = 1 ] || break
+        best_rate=$loop_rate
+        best_row=$(peer_row "$1, batch $batch" "$n_scored" "$loop_rate" "$mean_loss" "$our_loss")
+    done
+    if [ -n "$best_row" ]; then echo "$best_row"; else peer_failed "$1"; fi
 }
 
 # llama_loss GGUF N_BYTES: our loss under llama-perplexity's protocol, which scores half of each chunk. It is not timed.

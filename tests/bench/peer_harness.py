@@ -19,6 +19,7 @@ def main():
         dtype=arguments.dtype,
         softmax_dtype="float32",
         max_length=arguments.chunk,
+        batch_size=arguments.batch,
         add_bos_token=False,
     )
     harness.model.config.use_cache = False

@@ -29,11 +29,13 @@ class Scorer(torch.nn.Module):
             layer.compile(dynamic=False)
         self.log_sum_exp = torch.compile(log_sum_exp, dynamic=False)
 
-    def forward(self, window):
-        hidden = self.model.base_model(window[None, :-1], use_cache=False).last_hidden_state[0]
-        table = self.model.lm_head.weight
+    def forward(self, windows):
+        """Takes one window, or a matrix of them."""
+        inputs, targets = windows[..., :-1], windows[..., 1:]
+        hidden = self.model.base_model(inputs.reshape(-1, inputs.shape[-1]), use_cache=False).last_hidden_state
+        hidden, table = hidden.flatten(0, 1), self.model.lm_head.weight
         parts = torch.stack([self.log_sum_exp(hidden, rows) for rows in table.split(VOCABULARY_SLICE)])
-        return parts.logsumexp(0) - (hidden.float() * table[window[1:]].float()).sum(-1)
+        return (parts.logsumexp(0) - (hidden.float() * table[targets.flatten()].float()).sum(-1)).view(targets.shape)
 
 
 def main():
@@ -46,7 +48,7 @@ def main():
     if arguments.compile:
         scorer.compile_parts()
     with torch.inference_mode():
-        score_windows(arguments, lambda window: scorer(torch.tensor(window)), is_shape_fixed=arguments.compile)
+        score_windows(arguments, lambda windows: scorer(torch.tensor(windows)), is_shape_fixed=arguments.compile)
 
 
 if __name__ == "__main__":

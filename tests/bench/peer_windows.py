@@ -14,6 +14,7 @@ def make_parser(description):
     parser.add_argument("text", type=Path)
     parser.add_argument("--chunk", type=int, default=1024)
     parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--batch", type=int, default=1, help="the windows to score at a time")
     return parser
 
 
@@ -31,14 +32,15 @@ def print_result(n_tokens, nats, loop_rate):
 
 
 def score_windows(arguments, losses_of, is_shape_fixed):
-    """Scores one window at a time, since 1024 rows already fill a CPU. The loop's rate leaves out the first of several
-    windows, in which libraries compile code and lay out weights."""
+    """The loop's rate leaves out the first of several batches, in which libraries compile code and lay out weights."""
     windows = read_windows(arguments)
-    nats, times = 0, [time.perf_counter()]
-    for window in windows:
-        padding = [0] * (arguments.chunk + 1 - len(window)) if is_shape_fixed else []
-        nats += float(losses_of(window + padding)[: len(window) - 1].sum())
+    nats, sizes, times = 0, [], [time.perf_counter()]
+    for start in range(0, len(windows), arguments.batch):
+        batch = windows[start : start + arguments.batch]
+        length = arguments.chunk + 1 if is_shape_fixed else len(batch[0])
+        losses = losses_of([window + [0] * (length - len(window)) for window in batch])
+        nats += sum(float(losses[i][: len(window) - 1].sum()) for i, window in enumerate(batch))
+        sizes.append(sum(len(window) - 1 for window in batch))
         times.append(time.perf_counter())
-    sizes = [len(window) - 1 for window in windows]
-    first = min(1, len(windows) - 1)
+    first = min(1, len(sizes) - 1)
     print_result(sum(sizes), nats, sum(sizes[first:]) / (times[-1] - times[first]))

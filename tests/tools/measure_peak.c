@@ -2,11 +2,10 @@
  * the type, the rate and the instructions. Operands stay in registers, and a multiply-add counts as two operations.
  * Nothing is shared with the engine's kernels, which are judged against these figures. */
 #include <glib.h>
-#include <omp.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { N_STEPS = 1 << 22, N_TRIALS = 20 };
+enum { N_STEPS = 1 << 24, N_TRIALS = 8 };
 
 typedef struct {
     const char *type, *instructions;
@@ -96,13 +95,21 @@ DEFINE_LOOP(bytes_128, CLEAR, BYTES, "")
 #define PROBES
 #endif
 
+static void *run_loop(void *p) {
+    ((const probe *)p)->loop();
+    return NULL;
+}
+
 static double best_gops(const probe *p, int n_threads) {
+    g_autofree GThread **threads = g_new(GThread *, n_threads);
     double least_seconds = G_MAXDOUBLE;
     for (int trial = 0; trial < N_TRIALS; trial++) {
-        double started = omp_get_wtime();
-#pragma omp parallel num_threads(n_threads)
-        p->loop();
-        double seconds = omp_get_wtime() - started;
+        gint64 started_us = g_get_monotonic_time();
+        for (int i = 0; i < n_threads; i++)
+            threads[i] = g_thread_new("peak", run_loop, (void *)p);
+        for (int i = 0; i < n_threads; i++)
+            g_thread_join(threads[i]);
+        double seconds = (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
         least_seconds = MIN(least_seconds, seconds);
     }
     return 2e-9 * p->n_products * N_SUMS * N_STEPS * n_threads / least_seconds;
@@ -124,7 +131,7 @@ static void print_peak(const char *type, int n_threads) {
 }
 
 int main(int argc, char **argv) {
-    guint64 n_threads = omp_get_max_threads();
+    guint64 n_threads = g_get_num_processors();
     if (argc > 2 || (argc == 2 && !g_ascii_string_to_unsigned(argv[1], 10, 1, 4096, &n_threads, NULL))) {
         fputs("usage: measure_peak [THREADS]\n", stderr);
         return 2;
