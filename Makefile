@@ -28,7 +28,7 @@ PACKAGES_collect := libxml-2.0 libarchive
 PACKAGES_backend := zlib liblzma libzstd
 LIBS_table := -lcsv
 LIBS_backend = -lbz2 $(LLAMA_LIBS)
-LIBS_engine := -fopenmp
+LIBS_engine := -pthread
 
 # libllama is optional: `make LLAMA=` leaves it out, and LLAMA may be the path of a llama.pc. It is loaded only when
 # needed, by its full path, so that the other libraries in its folder never take the place of the system's.
@@ -99,8 +99,8 @@ $(EMBEDDED): $(BUILD)/%.inc: %
 of = $(foreach pattern,$(1),$(BUILD)/$(pattern).o $(BUILD)/$(pattern).tidy)
 $(foreach layer,$(LAYERS),$(eval $(call of,src/$(layer)/%): USES := $(layer)))
 $(call of,tests/%): USES := $(LAYERS)
-$(call of,tests/%): FILE_CFLAGS := -Itests -fopenmp
-$(call of,src/engine/%): FILE_CFLAGS = -fopenmp $(ISA_$(basename $(@F)))
+$(call of,tests/%): FILE_CFLAGS := -Itests
+$(call of,src/engine/%): FILE_CFLAGS = $(ISA_$(basename $(@F)))
 $(call of,src/formats/decode): FILE_CFLAGS := -O3
 $(call of,src/backend/%): FILE_CFLAGS := $(LLAMA_CFLAGS)
 

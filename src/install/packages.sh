@@ -13,8 +13,8 @@ packages="$packages ${EXTRA_PACKAGES:-}"
 for goal; do
     case $goal in
     test | check) packages="$packages libcmocka-dev jq curl python3 bzip2 xz-utils zstd zip time parallel git poppler-utils" ;;
-    sanitize | fuzz) packages="$packages clang libclang-rt-dev libomp-dev llvm" ;;
-    lint | format) packages="$packages clang-format clang-tidy libomp-dev shellcheck eslint" ;;
+    sanitize | fuzz) packages="$packages clang libclang-rt-dev llvm" ;;
+    lint | format) packages="$packages clang-format clang-tidy shellcheck eslint" ;;
     bench) packages="$packages jq time hyperfine" ;;
     esac
 done
