@@ -79,7 +79,7 @@ static char *resolve(const char *folder, const char *href) {
 /* EPUB 2 may have several, for the first printing and for later changes. */
 static dating publication_date(const xmlNode *metadata) {
     dating date = {0};
-    xml_each_child(node, metadata, "date") {
+    xml_each_child (node, metadata, "date") {
         g_autofree char *text = xml_text(node);
         if (!g_str_equal(xml_attribute(node, "event"), "modification"))
             date = dating_earlier(date, dating_parse(text));
@@ -101,9 +101,9 @@ static bool read_chapter(GHashTable *members, const char *folder, const char *hr
 
 static bool read_spine(GHashTable *members, const xmlNode *package, const char *folder, GString *text, errbuf *err) {
     g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
-    xml_each_child(item, xml_child(package, "manifest"), "item")
+    xml_each_child (item, xml_child(package, "manifest"), "item")
         g_hash_table_insert(items, (char *)xml_attribute(item, "id"), item);
-    xml_each_child(reference, xml_child(package, "spine"), "itemref") {
+    xml_each_child (reference, xml_child(package, "spine"), "itemref") {
         const xmlNode *item = g_hash_table_lookup(items, xml_attribute(reference, "idref"));
         bool is_chapter = item && !is_media(xml_attribute(item, "href")) &&
                           !strstr(xml_attribute(item, "properties"), "nav") &&

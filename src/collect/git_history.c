@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A table's value is twice the day, plus this. */
+/* A table's value is twice the day, plus this if the date passed to another name within the period. */
 enum { IS_INHERITED = 1 };
 
 static guint value_at(GHashTable *days, const char *key) {
@@ -52,7 +52,7 @@ static void read_change(git_history *h, field_reader *r, double day, double peri
     }
     /* Only a file's first content tells of its origin. */
     if (!value_at(h->paths, r->text) || *parts[4] != 'M')
-        note(h->paths, r->text, inherited ? inherited | IS_INHERITED : 0);
+        note(h->paths, r->text, inherited && day >= period_start ? inherited | IS_INHERITED : inherited);
     note(h->paths, r->text, own);
     note(h->blobs, blob, earlier(own, *parts[4] == 'M' ? 0 : value_at(h->paths, r->text)));
     if (day < period_start && g_str_has_prefix(parts[1], "100"))

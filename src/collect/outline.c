@@ -2,11 +2,11 @@
 #include "collect/outline.h"
 
 #include <libxml/HTMLparser.h>
-#include <libxml/parserInternals.h>
 #include <string.h>
 
 #include "collect/page_date.h"
 #include "collect/page_encoding.h"
+#include "collect/xml.h"
 
 /* The parser seeks each end tag among all that are open. */
 enum { MAX_DEPTH = 4096, MAX_HTML_BYTES = 100 * 1000 * 1000 };
@@ -23,7 +23,7 @@ typedef struct {
     size_t depth;
     outline_paragraph paragraph; /* The one being written. */
     char gap;                    /* What separates the next text from the last: NUL, a space, a tab or a newline. */
-    bool is_in_linked_data;
+    bool is_in_linked_data, follows_return;
 } builder;
 
 static outline_element *element_at(const builder *b, uint32_t index) {
@@ -70,9 +70,12 @@ static void append_flowing(builder *b, const char *at, const char *end) {
 }
 
 static void append_preformatted(builder *b, const char *at, const char *end) {
-    for (; at < end; at++)
-        if (*at != '\r' && (*at != '\n' || b->o->text->len > b->paragraph.offset))
-            g_string_append_c(b->o->text, *at);
+    for (; at < end; at++) {
+        bool ends_line = *at == '\r' || *at == '\n', is_second_half = *at == '\n' && b->follows_return;
+        b->follows_return = *at == '\r';
+        if (!ends_line || (!is_second_half && b->o->text->len > b->paragraph.offset))
+            g_string_append_c(b->o->text, ends_line ? '\n' : *at);
+    }
 }
 
 static void on_text(void *data, const xmlChar *bytes, int size_bytes) {
@@ -83,8 +86,12 @@ static void on_text(void *data, const xmlChar *bytes, int size_bytes) {
         b->o->published = dating_earlier(b->o->published, page_date_in_linked_data(at, size_bytes));
     if (flags & MARKUP_UNSEEN)
         return;
+    /* Browsers read &#128; to &#159; as Windows-1252 does. A reference comes as a piece of its own. */
+    bool is_control = size_bytes == 2 && bytes[0] == 0xC2 && bytes[1] < 0xA0;
+    g_autofree char *meant = is_control ? g_convert(at + 1, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL) : NULL;
+    const char *end = meant ? strchr(at = meant, '\0') : at + size_bytes;
     size_t old_size = b->o->text->len;
-    (flags & MARKUP_PREFORMATTED ? append_preformatted : append_flowing)(b, at, at + size_bytes);
+    (flags & MARKUP_PREFORMATTED ? append_preformatted : append_flowing)(b, at, end);
     if (flags & MARKUP_LINK)
         b->paragraph.link_bytes += b->o->text->len - old_size;
 }
@@ -155,7 +162,7 @@ static void on_end(void *data, G_GNUC_UNUSED const xmlChar *name) {
 }
 
 static bool parse(builder *b, const char *html, size_t size_bytes, errbuf *err) {
-    if (!(b->parser = htmlCreateMemoryParserCtxt(html, (int)size_bytes)))
+    if (!(b->parser = htmlNewParserCtxt()))
         return error_set(err, "libxml2 could not start");
     *b->parser->sax = (htmlSAXHandler){.startElement = on_start,
                                        .endElement = on_end,
@@ -163,15 +170,17 @@ static bool parse(builder *b, const char *html, size_t size_bytes, errbuf *err) 
                                        .ignorableWhitespace = on_text,
                                        .cdataBlock = on_text};
     b->parser->userData = b;
-    htmlCtxtUseOptions(b->parser, HTML_PARSE_RECOVER | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING | HTML_PARSE_NONET |
-                                      HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
-    xmlSwitchEncoding(b->parser, XML_CHAR_ENCODING_UTF8);
-    htmlParseDocument(b->parser);
+    xml_input input = {b->parser, html, size_bytes, false};
+    htmlCtxtReadIO(b->parser, xml_input_read, NULL, &input, NULL, "UTF-8",
+                   HTML_PARSE_RECOVER | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING | HTML_PARSE_NONET |
+                       HTML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
     bool is_too_deep = b->parser->errNo == XML_ERR_USER_STOP;
     htmlFreeParserCtxt(b->parser);
     while (b->depth)
         close_tag(b);
     close_tag(b);
+    if (input.has_too_many_attributes)
+        return error_set(err, XML_TOO_MANY_ATTRIBUTES);
     return !is_too_deep || error_set(err, "its tags nest more than %d deep, which is the limit", MAX_DEPTH);
 }
 

@@ -1,8 +1,18 @@
 #include "collect/xml.h"
 
-#include <libxml/parser.h>
+#include <string.h>
 
-enum { MAX_XML_BYTES = 100 * 1000 * 1000 };
+enum { MAX_XML_BYTES = 100 * 1000 * 1000, MAX_ATTRIBUTE_SLOTS = 10 * 1000 /* Two to five for each. */ };
+
+int xml_input_read(void *input, char *out, int capacity) {
+    xml_input *in = input;
+    in->has_too_many_attributes = in->parser->maxatts > MAX_ATTRIBUTE_SLOTS;
+    size_t n = in->has_too_many_attributes ? 0 : MIN(in->size_bytes, (size_t)capacity);
+    memcpy(out, in->bytes, n);
+    in->bytes += n;
+    in->size_bytes -= n;
+    return (int)n;
+}
 
 static void refuse_entity(void *data, G_GNUC_UNUSED const xmlChar *name, G_GNUC_UNUSED int type,
                           G_GNUC_UNUSED const xmlChar *public_id, G_GNUC_UNUSED const xmlChar *system_id,
@@ -24,12 +34,15 @@ xmlDoc *xml_parse(const char *bytes, size_t size_bytes, errbuf *err) {
     xmlParserCtxt *parser = xmlNewParserCtxt();
     parser->_private = &defines_entity;
     parser->sax->entityDecl = refuse_entity;
-    g_autoptr(xmlDoc) doc = xmlCtxtReadMemory(parser, bytes, (int)size_bytes, NULL, NULL,
-                                              XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+    xml_input input = {parser, bytes, size_bytes, false};
+    g_autoptr(xmlDoc) doc = xmlCtxtReadIO(parser, xml_input_read, NULL, &input, NULL, NULL,
+                                          XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
     const xmlError *fault = xmlCtxtGetLastError(parser);
     g_autofree char *cause = g_strdup(fault && fault->message ? fault->message : "it is empty");
     if (defines_entity)
         error_format(err, false, "its XML defines entities, which are not expanded");
+    else if (!doc && input.has_too_many_attributes)
+        error_format(err, false, XML_TOO_MANY_ATTRIBUTES);
     else if (!doc)
         error_format(err, false, "not valid XML at line %d: %s", fault ? fault->line : 1, g_strstrip(cause));
     xmlFreeParserCtxt(parser);

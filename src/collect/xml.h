@@ -1,11 +1,23 @@
 /* XML as feeds and EPUB use it. Names are compared without their namespace. */
 #pragma once
 
-#include <libxml/tree.h>
+#include <libxml/parser.h>
 
 #include "base/error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
+
+/* Feeds libxml2 in pieces, so that it can be stopped within a tag: it compares each attribute with all before it. */
+typedef struct {
+    const xmlParserCtxt *parser;
+    const char *bytes;
+    size_t size_bytes;
+    bool has_too_many_attributes;
+} xml_input;
+
+#define XML_TOO_MANY_ATTRIBUTES "one of its tags has thousands of attributes, which is past the limit"
+
+int xml_input_read(void *input, char *out, int capacity);
 
 /* Loads nothing else, and refuses a document that defines entities. Release with xmlFreeDoc(). */
 xmlDoc *xml_parse(const char *bytes, size_t size_bytes, errbuf *err);

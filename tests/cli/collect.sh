@@ -14,6 +14,7 @@ test_a_page_gives_its_article_and_its_first_date() {
 
 test_a_page_reads_the_same_however_it_was_saved() {
     sed 's/$/\r/' "$PAGES/page.html" >crlf.html
+    tr '\n' '\r' <"$PAGES/page.html" >cr.html
     sed '1s/^/\xef\xbb\xbf/' "$PAGES/page.html" >bom.htm
     iconv -f UTF-8 -t UTF-16 "$PAGES/page.html" >wide.html
     sed 's/utf-8/ISO-8859-1/' "$PAGES/page.html" | iconv -f UTF-8 -t LATIN1 >latin.html
@@ -103,6 +104,13 @@ test_a_bad_source_is_named_and_loses_no_other() {
     expect_status 2 collect mixed --not-in out.jsonl -o out.jsonl
     expect_status 2 collect mixed -o mixed/out.jsonl
     expect_same_file before out.jsonl
+}
+
+test_a_tag_with_endless_attributes_is_refused() {
+    echo "<p $(seq -f 'a%g=""' 200000)>text" >tag.html
+    echo "<rss $(seq -f 'a%g=""' 200000)/>" >tag.xml
+    expect_status 1 collect tag.html tag.xml
+    expect_equal "$(grep -c 'thousands of attributes' stderr)" 2
 }
 
 test_of_duplicates_the_earliest_stays() {
