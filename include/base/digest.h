@@ -23,3 +23,7 @@ char *digest_to_hex(char out[DIGEST_HEX_SIZE], digest d);
 bool digest_from_hex(const char *text, digest *d);
 /* Like strcmp: 0 when they are equal. */
 int digest_compare(digest a, digest b);
+/* Zero stands for none. */
+static inline bool digest_is_zero(digest d) {
+    return !d.high && !d.low;
+}

@@ -1,5 +1,5 @@
 /* Hands batches to worker threads and takes them back, so that reading goes on while they work. It holds only a few at
- * a time, and with one worker they come back in order. */
+ * a time, and they come back in order. */
 #pragma once
 
 #include "base/error.h"

@@ -24,6 +24,7 @@ typedef struct {
     bool chunk_counts_inputs; /* A window holds one token of text more than its chunk. */
     bool scores_second_half;  /* Otherwise a window scores every token that is new and has one before it. */
     prefix_rule prefix;
+    bool takes_long_prefix; /* Else it is one token, as the other tools have it. */
     tail_rule tail;
 
     bool parses_special, adds_special; /* As in tokenizer_options. */

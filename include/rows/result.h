@@ -55,7 +55,13 @@ typedef struct {
     uint64_t step, tokens_seen; /* The latter is 0 when unknown. */
 } training_point;
 
+/* Gives each run the longest name that it goes by, and a number after it where an earlier run has that name. */
+void training_name_runs_apart(training_point *const *points, size_t n_points);
+
 #define BASELINE_SCORER "baseline"
+
+/* How far, relative to its value, such arithmetic may have moved a rate. Both may be NULL. */
+double precision_bound(const char *scorer, const char *precision);
 
 /* All that is needed to repeat a measurement. Every string here and in result lasts as long as the process. */
 typedef struct {
@@ -67,10 +73,13 @@ typedef struct {
     const char *precision; /* "exact", "high" or "fast"; NULL unless the scorer is the engine. */
     const char *scorer;    /* "engine", "server", "libllama" or "baseline"; NULL if the model was never reached. */
     const char *kernels;   /* "avx2"; "avx2+neon" after mixed shards; a baseline's level, "xz -9"; or NULL. */
+    uint64_t arithmetic;   /* The engine's version of it; 0 for another scorer, and in format 1. */
     const char *reference; /* The reference model's name, or NULL. */
     /* Zero where there is none, and in a run that neither stores nor prints them. */
     digest model_digest, tokenizer_digest, reference_digest;
     uint64_t size_bytes, n_parameters; /* 0 when unknown. */
+    /* The keys, values and states that generating needs, at 16 bits; both are 0 when unknown. */
+    uint64_t cache_bytes_per_token, cache_fixed_bytes;
     bool has_chat_template;
     training_point training;
 } provenance;
@@ -94,3 +103,5 @@ typedef struct {
 GPtrArray *result_list_new(void);
 /* Appends a zeroed result for the caller to fill. */
 result *result_list_add(GPtrArray *results);
+/* Fills r with the names and provenance of heading, and the group, kernels and figures of another result. */
+void result_copy_figures(result *r, const result *heading, const result *figures);

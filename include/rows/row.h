@@ -27,6 +27,7 @@ typedef struct {
     const char *selection;
     /* Only in a row of loss by position, whose group names the same range. Its loss is nats / tokens. */
     double position_first, position_last;
+    double cache_bytes_per_token, cache_fixed_bytes;
 
     const char *source;             /* The file that it was read from. */
     result_units units[N_MEASURES]; /* Only of a row that was measured, or read from a results folder. */

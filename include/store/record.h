@@ -72,7 +72,5 @@ double divergence_from_bin(uint16_t bin);
 
 /* Adds one line of JSON. */
 void record_to_line(const window_record *r, GString *lines);
-/* Finds the text of a line that record_to_line() wrote, without parsing the rest. */
-bool record_peek_text(const char *line, size_t size_bytes, digest *text);
 /* Fills a zeroed record, which needs record_clear() even on failure. */
 bool record_from_line(const char *line, size_t size_bytes, window_record *r);

@@ -7,12 +7,8 @@ typedef struct {
     engine *engine;
 } engine_scorer;
 
-engine *engine_scorer_engine(scorer *s) {
-    return ((engine_scorer *)s)->engine;
-}
-
 static bool score(scorer *s, const window *windows, size_t n_windows, float *nats, errbuf *err) {
-    return engine_score(engine_scorer_engine(s), windows, n_windows, nats, err);
+    return engine_score(((engine_scorer *)s)->engine, windows, n_windows, nats, err);
 }
 
 static void close_all(scorer *base) {
@@ -23,22 +19,29 @@ static void close_all(scorer *base) {
     g_free(s);
 }
 
-scorer *engine_scorer_open(checkpoint *c, model *m, const engine_options *options, errbuf *err) {
+scorer *engine_scorer_new(checkpoint *c, model *m) {
     engine_scorer *s = g_new(engine_scorer, 1);
-    *s = (engine_scorer){.checkpoint = c, .model = m, .engine = engine_open(m, options, err)};
-    if (!s->engine) {
-        close_all(&s->base);
-        return NULL;
-    }
+    *s = (engine_scorer){.checkpoint = c, .model = m};
     s->base = (scorer){
-        .kind = "engine",
-        .kernels = engine_kernels_name(s->engine),
+        .kind = ENGINE_SCORER,
         .context = m->context,
-        .batch_tokens = engine_batch_tokens(s->engine),
         .size_bytes = checkpoint_size_bytes(c),
         .n_parameters = m->n_parameters,
         .score = score,
         .close = close_all,
     };
     return &s->base;
+}
+
+engine *engine_scorer_start(scorer *base, const engine_options *options, errbuf *err) {
+    engine_scorer *s = (engine_scorer *)base;
+    if ((s->engine = engine_open(s->model, options, err))) {
+        base->kernels = engine_kernels_name(s->engine);
+        base->batch_tokens = engine_batch_tokens(s->engine);
+    }
+    return s->engine;
+}
+
+digest engine_scorer_digest(const scorer *s) {
+    return checkpoint_digest(((const engine_scorer *)s)->checkpoint);
 }

@@ -1,8 +1,13 @@
-/* The project's own engine as a scorer. */
+/* The engine as a scorer. It has no kernels or batch size, and cannot score, until it is started. */
 #pragma once
 
 #include "backend/scorer.h"
 
-/* Takes over c and m, even on failure, and leaves model_digest zero. Release with the scorer's close(). */
-scorer *engine_scorer_open(checkpoint *c, model *m, const engine_options *options, errbuf *err);
-engine *engine_scorer_engine(scorer *s);
+#define ENGINE_SCORER "engine"
+
+/* Takes over both. */
+scorer *engine_scorer_new(checkpoint *c, model *m);
+/* The engine belongs to the scorer. NULL on failure. */
+engine *engine_scorer_start(scorer *s, const engine_options *options, errbuf *err);
+/* Reads all the weights. */
+digest engine_scorer_digest(const scorer *s);

@@ -4,8 +4,11 @@
 
 #include "backend/engine_scorer.h"
 #include "backend/libllama.h"
+#include "backend/model_files.h"
+#include "backend/prefix.h"
 #include "backend/server.h"
 #include "base/log.h"
+#include "base/mapping.h"
 #include "hub/locate.h"
 
 void scored_model_close(scored_model *s) {
@@ -14,7 +17,26 @@ void scored_model_close(scored_model *s) {
     if (s->scorer)
         s->scorer->close(s->scorer);
     tokenizer_close(s->tokenizer);
+    g_array_unref(s->prefix);
+    g_array_unref(s->watched);
     g_free(s);
+}
+
+/* Call it before reading anything there. */
+static void watch(scored_model *s, const char *path) {
+    g_autofree char *here = g_get_current_dir();
+    watched_path watched = {g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL),
+                            model_files_settle(path).stamp};
+    g_array_append_val(s->watched, watched);
+}
+
+bool scored_model_check(const scored_model *s, errbuf *err) {
+    for (size_t i = 0; i < s->watched->len; i++) {
+        const watched_path *watched = &g_array_index(s->watched, watched_path, i);
+        if (digest_compare(watched->stamp, model_files_look(watched->path).stamp))
+            return error_set(err, SCORED_MODEL_CHANGED);
+    }
+    return true;
 }
 
 tokenizer *scored_model_open_tokenizer(const char *source, const scored_model_options *options, errbuf *err) {
@@ -49,11 +71,9 @@ static bool open_weights(scored_model *s, const char *path, const scored_model_o
         checkpoint_close(c);
         return may_fall_back && open_with_libllama(s, path, options, err);
     }
-    if (!(s->scorer = engine_scorer_open(c, m, &options->engine, err)))
-        return false;
-    s->engine = engine_scorer_engine(s->scorer);
+    s->scorer = engine_scorer_new(c, m);
     if (options->needs_digest)
-        s->scorer->model_digest = checkpoint_digest(c);
+        s->scorer->model_digest = engine_scorer_digest(s->scorer);
     return true;
 }
 
@@ -67,88 +87,95 @@ static void *load_tokenizer(void *data) {
     return tokenizer_open(request->path, &request->err);
 }
 
+static const char *spelling_or_none(const tokenizer *t, int32_t id) {
+    return tokenizer_spelling(t, id) ? tokenizer_spelling(t, id) : "nothing";
+}
+
+/* A model's weights were trained on the ids of its own tokenizer, if it has one. */
+static bool check_other_tokenizer(const tokenizer *other, const char *path, errbuf *err) {
+    g_autoptr(tokenizer) own = tokenizer_open(path, &(errbuf){0});
+    int32_t id = own ? tokenizer_first_difference(own, other) : -1;
+    return id < 0 || error_set(err,
+                               "it has a tokenizer of its own, in which id %d is \"%s\", and in that of --tokenizer "
+                               "it is \"%s\"; leave out --tokenizer",
+                               id, spelling_or_none(own, id), spelling_or_none(other, id));
+}
+
 /* The tokenizer loads while the weights are hashed: for one page of text, those two are much of the run. */
-static bool open_local(scored_model *s, const char *source, const scored_model_options *options, errbuf *err) {
-    g_autofree char *other = options->tokenizer ? locate_model(options->tokenizer, LOCATE_TOKENIZER, NULL, err) : NULL;
-    if (options->tokenizer && !other)
-        return false;
-    g_autofree char *path =
-        locate_model(source, other ? LOCATE_WEIGHTS_ALONE : LOCATE_WEIGHTS, model_check_family, err);
-    if (!path)
-        return false;
-    tokenizer_request request = {.path = other ? other : path};
+static bool open_local(scored_model *s, const char *path, const scored_model_options *options, errbuf *err) {
+    mapping_survive_lost_pages();
+    watch(s, path);
+    if (options->tokenizer)
+        watch(s, options->tokenizer);
+    tokenizer_request request = {.path = options->tokenizer ? options->tokenizer : path};
     GThread *loader = g_thread_new("tokenizer", load_tokenizer, &request);
     bool has_weights = open_weights(s, path, options, err);
     s->tokenizer = g_thread_join(loader);
     if (has_weights && !s->tokenizer)
         *err = request.err;
-    return has_weights && s->tokenizer;
+    return has_weights && s->tokenizer && (!options->tokenizer || check_other_tokenizer(s->tokenizer, path, err));
 }
 
-/* text is an id as #ID, a spelling in the vocabulary, or text that is one token, such as a line feed. */
-static bool find_token(const tokenizer *t, const char *text, int32_t *id, errbuf *err) {
-    guint64 number;
-    if (text[0] == '#' && g_ascii_string_to_unsigned(text + 1, 10, 0, INT32_MAX, &number, NULL))
-        return tokenizer_spelling(t, *id = number) || error_usage(err, "--prefix: there is no token %s", text);
-    if ((*id = tokenizer_find(t, text)) >= 0)
-        return true;
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    tokenizer_losses losses = {0};
-    if (!g_utf8_validate(text, -1, NULL) ||
-        !tokenizer_encode(t, text, strlen(text), (tokenizer_options){.parse_special = true}, ids, &losses, err) ||
-        ids->len != 1 || losses.uncoded_bytes)
-        return error_usage(err, "--prefix: \"%s\" is not one token of this model; an id is written as #ID", text);
-    *id = g_array_index(ids, int32_t, 0);
-    return true;
+char *scored_model_locate(const char *source, const scored_model_options *options, errbuf *err) {
+    if (options->server)
+        return g_strdup(source);
+    return locate_model(source, options->tokenizer ? LOCATE_WEIGHTS_ALONE : LOCATE_WEIGHTS, model_check_family, err);
 }
 
-static bool adds_bos(const tokenizer *t) {
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    return tokenizer_encode(t, "a", 1, (tokenizer_options){.add_special = true}, ids, &(tokenizer_losses){0},
-                            &(errbuf){0}) &&
-           ids->len > 1 && g_array_index(ids, int32_t, 0) == tokenizer_bos(t);
+static bool is_engine(const scored_model *s) {
+    return g_str_equal(s->scorer->kind, ENGINE_SCORER);
 }
 
-static bool choose_prefix(scored_model *s, const scored_model_options *options, errbuf *err) {
-    prefix_rule rule = options->protocol->prefix;
-    s->prefix = -1;
-    if (options->prefix)
-        return find_token(s->tokenizer, options->prefix, &s->prefix, err);
-    if (rule == PREFIX_NONE || (rule == PREFIX_OVERWRITES && !adds_bos(s->tokenizer)))
-        return true;
-    /* The harness asks the tokenizer alone. */
-    int32_t bos = (rule == PREFIX_EACH_DOCUMENT ? tokenizer_own_bos : tokenizer_bos)(s->tokenizer);
-    s->prefix = bos >= 0 ? bos : tokenizer_eos(s->tokenizer);
-    return s->prefix >= 0 ||
-           error_set(err, "it has neither a BOS nor an EOS token to put before a chunk; name one with --prefix");
+void scored_model_take_digests(scored_model *s) {
+    if (is_engine(s) && digest_is_zero(s->scorer->model_digest))
+        s->scorer->model_digest = engine_scorer_digest(s->scorer);
+    if (digest_is_zero(s->made_by.tokenizer_digest))
+        s->made_by.tokenizer_digest = tokenizer_digest(s->tokenizer);
+    s->made_by.model_digest = s->scorer->model_digest;
 }
 
-static const char *describe_prefix(const scored_model *s) {
-    if (s->prefix < 0)
-        return NULL;
-    const char *spelling = tokenizer_spelling(s->tokenizer, s->prefix);
-    bool names_it =
-        spelling && g_utf8_validate(spelling, -1, NULL) && tokenizer_find(s->tokenizer, spelling) == s->prefix;
-    g_autofree char *id = g_strdup_printf("#%d", s->prefix);
-    return g_intern_string(names_it ? spelling : id);
+static void watched_path_clear(void *data) {
+    g_free(((watched_path *)data)->path);
 }
 
-scored_model *scored_model_open(const char *source, const scored_model_options *options, errbuf *err) {
+scored_model *scored_model_load(const char *path, const scored_model_options *options, errbuf *err) {
     g_autoptr(scored_model) s = g_new0(scored_model, 1);
-    if (!(options->server ? open_served : open_local)(s, source, options, err) || !choose_prefix(s, options, err))
+    s->prefix = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    s->watched = g_array_new(FALSE, FALSE, sizeof(watched_path));
+    g_array_set_clear_func(s->watched, watched_path_clear);
+    bool ok = (options->server ? open_served : open_local)(s, path, options, err) &&
+              prefix_choose(s->tokenizer, options->protocol, options->prefix, s->prefix, err);
+    if (!scored_model_check(s, err) || !ok)
         return NULL;
     s->made_by = (provenance){
-        .prefix = describe_prefix(s),
-        .precision = s->engine ? engine_precision_names[options->engine.precision] : NULL,
-        .scorer = s->scorer->kind,
+        .prefix = prefix_describe(s->tokenizer, s->prefix),
+        .precision = is_engine(s) ? engine_precision_names[options->engine.precision] : NULL,
+        .arithmetic = is_engine(s) ? ENGINE_ARITHMETIC_VERSION : 0,
+        .scorer = g_intern_string(s->scorer->kind),
         .kernels = g_intern_string(s->scorer->kernels),
         .model_digest = s->scorer->model_digest,
-        .tokenizer_digest = options->needs_digest ? tokenizer_digest(s->tokenizer) : (digest){0},
+        .tokenizer_digest =
+            options->needs_digest || options->shares_tokens ? tokenizer_digest(s->tokenizer) : (digest){0},
         .size_bytes = s->scorer->size_bytes,
         .n_parameters = s->scorer->n_parameters,
         .has_chat_template = tokenizer_has_chat_template(s->tokenizer),
     };
     return g_steal_pointer(&s);
+}
+
+bool scored_model_start(scored_model *s, const scored_model_options *options, errbuf *err) {
+    if (is_engine(s) && !s->engine && !(s->engine = engine_scorer_start(s->scorer, &options->engine, err)))
+        return false;
+    s->made_by.kernels = g_intern_string(s->scorer->kernels);
+    return true;
+}
+
+size_t scored_model_context(const scored_model *s) {
+    return s->scorer->context - MIN(MAX(s->prefix->len, 1) - 1, s->scorer->context);
+}
+
+int32_t scored_model_first_prefix(const scored_model *s) {
+    return s->prefix->len ? g_array_index(s->prefix, int32_t, 0) : -1;
 }
 
 static bool starts_with(const char *text, size_t size_bytes, const char *start) {

@@ -3,6 +3,11 @@
 #include <math.h>
 
 const char *const legend_verdict_marks[] = {[BOARD_APART] = "", [BOARD_TIED] = "=", [BOARD_UNTESTED] = "?"};
+const char *const legend_verdict_notes[] = {
+    [BOARD_TIED] = "= cannot be told apart from the model ranked just above.",
+    [BOARD_UNTESTED] =
+        "? may be tied with the model just above: the test needs per-document results, of two documents or more.",
+};
 
 static bool has_file_size(const row *r) {
     return r->size_gb > 0;
@@ -51,13 +56,15 @@ static void append_amount_of_text(GString *title, const board *b) {
 char *legend_title(const board *b) {
     const row *settings = b->settings;
     if (b->split_of)
-        return g_strdup_printf("%s, by group", b->split_of);
+        return g_strdup_printf("%s, by %s", b->split_of, b->is_by_position ? "position in the chunk" : "group");
     GString *title = g_string_new(row_is_published(settings) ? "As " : "Protocol ");
     g_string_append(title, settings->protocol ? settings->protocol : "not stated");
     if (!isnan(settings->chunk))
         g_string_append_printf(title, ", chunks of %.0f tokens", settings->chunk);
     if (!isnan(settings->stride) && settings->stride != settings->chunk)
         g_string_append_printf(title, ", stride %.0f", settings->stride);
+    if (settings->selection)
+        g_string_append_printf(title, "; %s", settings->selection);
     append_amount_of_text(title, b);
     return g_string_free(title, FALSE);
 }
@@ -113,12 +120,13 @@ static void note_if(bool applies, GPtrArray *notes, const char *text) {
         g_ptr_array_add(notes, g_strdup(text));
 }
 
-GPtrArray *legend_notes(const board *b) {
+GPtrArray *legend_notes(const board *b, const movement *moved) {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
     const char *caveat = row_caveat(b->settings);
-    note_if(has_verdict(b, BOARD_TIED), notes, "= cannot be told apart from the model ranked just above.");
-    note_if(has_verdict(b, BOARD_UNTESTED), notes,
-            "? may be tied with the model just above: the test needs per-document results, of two documents or more.");
+    note_if(has_verdict(b, BOARD_TIED), notes, legend_verdict_notes[BOARD_TIED]);
+    note_if(has_verdict(b, BOARD_UNTESTED), notes, legend_verdict_notes[BOARD_UNTESTED]);
+    if (moved)
+        g_ptr_array_add(notes, g_strdup_printf(LEGEND_MOVED " is the number of places gained since %s.", moved->since));
     note_if(board_any_cell(b, row_is_chat_tuned), notes,
             LEGEND_CHAT " seems tuned for chat, which this measure is unfair to; compare base models.");
     note_if(any_cell_here_or_in_splits(b, row_is_lossy), notes,

@@ -1,13 +1,14 @@
 /* The words and marks around a board, which every format shares. Release each string with g_free(). */
 #pragma once
 
-#include "rows/board.h"
+#include "report/movement.h"
 
 #define LEGEND_LOSSY "!"
 #define LEGEND_WITHIN_DOCUMENT "†"
 #define LEGEND_CHAT "(chat)"
+#define LEGEND_MOVED "Moved"
 
-extern const char *const legend_verdict_marks[]; /* By board_verdict. */
+extern const char *const legend_verdict_marks[], *const legend_verdict_notes[]; /* By board_verdict. */
 
 /* Whether any model on the board has a size in GB; if not, size is counted in parameters. */
 bool legend_has_file_sizes(const board *b);
@@ -17,8 +18,9 @@ char *legend_size(double size);
 
 /* The protocol and the amount of text, or for a split, its dataset. */
 char *legend_title(const board *b);
-/* Sentences that explain the marks in use on the board and its splits, and that name missing work. */
-GPtrArray *legend_notes(const board *b);
+/* Sentences that explain the marks in use on the board and its splits, and that name missing work. moved may be NULL.
+ */
+GPtrArray *legend_notes(const board *b, const movement *moved);
 /* A line for each dataset and each model, with what is known of how it was measured. */
 GPtrArray *legend_provenance(const board *b);
 /* Appends a sentence for each model that lacks a result which it ought to have. */

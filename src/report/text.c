@@ -1,9 +1,9 @@
-/* The leaderboard for a terminal or for Markdown. */
+/* The leaderboard for a terminal, Markdown or LaTeX. */
 #include <math.h>
 
-#include "report/divergence.h"
 #include "report/legend.h"
 #include "report/print.h"
+#include "report/side_tables.h"
 
 /* With more columns than this, only the average shows its interval, or no terminal would be wide enough. */
 enum { MAX_COLUMNS_WITH_MARGINS = 4 };
@@ -11,11 +11,13 @@ enum { MAX_COLUMNS_WITH_MARGINS = 4 };
 typedef struct {
     FILE *out;
     sheet_format format;
+    const publication *publication;
 } printer;
 
 static void print_line(const printer *p, const char *markdown_prefix, const char *text) {
     g_autofree char *safe = sheet_readable(p->format, text);
-    fprintf(p->out, "%s%s\n", p->format == SHEET_MARKDOWN ? markdown_prefix : "", safe);
+    fprintf(p->out, "%s%s%s\n", p->format == SHEET_MARKDOWN ? markdown_prefix : "", safe,
+            p->format == SHEET_LATEX ? "\\par" : "");
 }
 
 /* Each of these takes over its string. */
@@ -79,6 +81,10 @@ static char *model_text(const row *r) {
     return g_strconcat(r->model, row_is_chat_tuned(r) ? " " LEGEND_CHAT : "", NULL);
 }
 
+static char *rank_text(guint rank, board_verdict verdict) {
+    return rank ? g_strdup_printf("%u%s", rank, legend_verdict_marks[verdict]) : g_strdup("-");
+}
+
 static void print_rates(const printer *p, const board *b) {
     bool is_ranked = !b->split_of, in_gb = legend_has_file_sizes(b);
     bool has_size = is_ranked && (in_gb || legend_has_parameters(b));
@@ -91,39 +97,73 @@ static void print_rates(const printer *p, const board *b) {
         g_ptr_array_add(headers, in_gb ? "GB" : "Params (B)");
     for (guint column = 0; column < n_rates; column++)
         g_ptr_array_add(headers, column < b->columns->len ? (char *)board_column_at(b, column)->name : "Average");
+    const movement *moved = movement_of(p->publication->moves, b);
+    if (moved)
+        g_ptr_array_add(headers, LEGEND_MOVED);
 
     g_autoptr(sheet) s = open_sheet(p, headers, is_ranked + 1);
     g_autofree long *suffix_widths = measure_suffixes(b);
     for (guint i = 0; i < b->entries->len; i++) {
         const board_entry *entry = b->entries->pdata[i];
         if (is_ranked)
-            add_cell(s, entry->rank ? g_strdup_printf("%u%s", entry->rank, legend_verdict_marks[entry->verdict])
-                                    : g_strdup("-"));
+            add_cell(s, rank_text(entry->rank, entry->verdict));
         add_cell(s, model_text(entry->facts));
         if (has_size)
             add_cell(s, legend_size(in_gb ? entry->facts->size_gb : entry->facts->parameters / 1e9));
         for (guint column = 0; column < n_rates; column++)
             add_cell(s, rate_text(b, entry, column, suffix_widths[column]));
+        if (moved)
+            add_cell(s, movement_text(moved, entry, &(double){0}));
     }
 }
 
-static void print_divergences(const printer *p, const GPtrArray *ranking) {
+static void print_notes(const printer *p, const GPtrArray *notes) {
+    fputs(notes->len ? "\n" : "", p->out);
+    for (guint i = 0; i < notes->len; i++)
+        print_line(p, "- ", notes->pdata[i]);
+}
+
+static void print_side_table(const printer *p, const side_table *t) {
     g_autoptr(GPtrArray) headers = g_ptr_array_new();
-    g_ptr_array_add(headers, "#");
+    if (t->is_divergence)
+        g_ptr_array_add(headers, "#");
     g_ptr_array_add(headers, "Model");
-    g_ptr_array_add(headers, "GB");
-    for (int figure = 0; figure < DIVERGENCE_N_FIGURES; figure++)
-        g_ptr_array_add(headers, (char *)divergence_headers[figure]);
-    g_autoptr(sheet) s = open_sheet(p, headers, 2);
-    for (guint i = 0; i < ranking->len; i++) {
-        const row *r = ranking->pdata[i];
-        double value;
-        add_cell(s, g_strdup_printf("%u", i + 1));
-        add_cell(s, model_text(r));
-        add_cell(s, legend_size(r->size_gb));
-        for (int figure = 0; figure < DIVERGENCE_N_FIGURES; figure++)
-            add_cell(s, divergence_figure(r, figure, &value));
+    g_ptr_array_extend(headers, t->headers, NULL, NULL);
+    g_autoptr(sheet) s = open_sheet(p, headers, t->is_divergence + 1);
+    for (guint i = 0; i < t->lines->len; i++) {
+        const side_line *line = &g_array_index(t->lines, side_line, i);
+        if (t->is_divergence)
+            add_cell(s, rank_text(line->rank, line->verdict));
+        add_cell(s, model_text(line->facts));
+        for (guint figure = 0; figure < t->headers->len; figure++)
+            sheet_add_text(s, side_table_cell(t, i, figure)->text);
     }
+}
+
+/* A link holds nothing that Markdown would have to escape between angle brackets. */
+static void print_about(const printer *p, const char *name, GHashTable *printed) {
+    const about_entry *entry = about_find(p->publication->about, name);
+    if (!entry || !g_hash_table_add(printed, (char *)name))
+        return;
+    bool has_own_link = entry->link && p->format == SHEET_MARKDOWN;
+    g_autofree char *text =
+        g_strconcat(name, ":", entry->description ? " " : "", entry->description ? entry->description : "",
+                    entry->link && !has_own_link ? " " : NULL, entry->link, NULL);
+    g_autofree char *safe = sheet_readable(p->format, text);
+    fputs(g_hash_table_size(printed) == 1 ? "\n" : "", p->out);
+    if (has_own_link)
+        fprintf(p->out, "- %s <%s>\n", safe, entry->link);
+    else
+        print_line(p, "- ", text);
+}
+
+static void print_abouts(const printer *p) {
+    const GPtrArray *rows = p->publication->rows;
+    g_autoptr(GHashTable) printed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < rows->len; i++)
+        print_about(p, ((const row *)rows->pdata[i])->dataset, printed);
+    for (guint i = 0; i < rows->len; i++)
+        print_about(p, ((const row *)rows->pdata[i])->model, printed);
 }
 
 static void print_board(const printer *p, const board *b) {
@@ -135,25 +175,35 @@ static void print_board(const printer *p, const board *b) {
         print_title(p, legend_title(b->splits->pdata[i]), "#### ");
         print_rates(p, b->splits->pdata[i]);
     }
-    g_autoptr(GPtrArray) rankings = divergence_rankings(b);
-    for (guint i = 0; i < rankings->len; i++) {
+    g_autoptr(GPtrArray) notes = legend_notes(b, movement_of(p->publication->moves, b));
+    g_autoptr(GPtrArray) tables = side_tables_of(b, p->publication->against);
+    for (guint i = 0; i < tables->len; i++) {
+        const side_table *t = tables->pdata[i];
         fputc('\n', p->out);
-        print_title(p, divergence_title(rankings->pdata[i]), "#### ");
-        print_divergences(p, rankings->pdata[i]);
+        print_title(p, g_strdup(t->title), "#### ");
+        print_side_table(p, t);
+        for (guint k = 0; k < t->notes->len; k++)
+            if (!g_ptr_array_find_with_equal_func(notes, t->notes->pdata[k], g_str_equal, NULL))
+                g_ptr_array_add(notes, g_strdup(t->notes->pdata[k]));
     }
-    g_autoptr(GPtrArray) notes = legend_notes(b);
-    fputs(notes->len ? "\n" : "", p->out);
-    for (guint i = 0; i < notes->len; i++)
-        print_line(p, "- ", notes->pdata[i]);
+    print_notes(p, notes);
 }
 
-void print_text(FILE *out, sheet_format format, const GPtrArray *boards) {
+void print_text(FILE *out, sheet_format format, const publication *pub) {
+    const printer p = {out, format, pub};
     bool has_intervals = false;
-    for (guint i = 0; i < boards->len; i++)
-        has_intervals |= board_has_intervals(boards->pdata[i]);
-    fprintf(out, "Compressed size in %% of the text%s. Lower is better.\n", has_intervals ? ", ± a 95% interval" : "");
-    for (guint i = 0; i < boards->len; i++) {
-        fputs(i || format == SHEET_MARKDOWN ? "\n" : "", out);
-        print_board(&(printer){out, format}, boards->pdata[i]);
+    for (guint i = 0; i < pub->boards->len; i++)
+        has_intervals |= board_has_intervals(pub->boards->pdata[i]);
+    if (pub->title)
+        print_title(&p, g_strdup(pub->title), "## ");
+    if (pub->subtitle)
+        print_title(&p, g_strdup(pub->subtitle), "");
+    print_line(&p, "",
+               has_intervals ? "Compressed size in % of the text, ± a 95% interval. Lower is better."
+                             : "Compressed size in % of the text. Lower is better.");
+    for (guint i = 0; i < pub->boards->len; i++) {
+        fputs(i || format != SHEET_TABLE ? "\n" : "", out);
+        print_board(&p, pub->boards->pdata[i]);
     }
+    print_abouts(&p);
 }

@@ -226,6 +226,11 @@ static bool place_batch(GPtrArray *boards, row_measure measure, const GPtrArray 
     return boards->len <= MAX_BOARDS || error_set(err, "the results make more than %d leaderboards", MAX_BOARDS);
 }
 
+/* Samples and periods come after the whole. The sort is stable. */
+static int compare_selections(const void *first, const void *second) {
+    return !!(*(board *const *)first)->settings->selection - !!(*(board *const *)second)->settings->selection;
+}
+
 GPtrArray *boards_gather(const GPtrArray *rows, row_measure measure, errbuf *err) {
     g_autoptr(GPtrArray) boards = g_ptr_array_new_with_free_func(board_free);
     g_autoptr(GPtrArray) batches = gather_batches(rows, measure);
@@ -234,5 +239,6 @@ GPtrArray *boards_gather(const GPtrArray *rows, row_measure measure, errbuf *err
             return NULL;
     for (guint i = 0; i < boards->len; i++)
         board_rank(boards->pdata[i]);
+    g_ptr_array_sort(boards, compare_selections);
     return g_steal_pointer(&boards);
 }

@@ -78,8 +78,5 @@ double row_paired_margin(const row *a, const row *b, row_measure measure) {
 }
 
 double row_precision_bound(const row *r) {
-    if (!r->scorer || row_is_baseline(r) || !g_strcmp0(r->precision, "exact"))
-        return 0;
-    /* A server or libllama computes in 16 or 8 bits, as `fast` does. */
-    return g_strcmp0(r->precision, "high") == 0 ? 1e-4 : 3e-3;
+    return precision_bound(r->scorer, r->precision);
 }

@@ -14,7 +14,7 @@ static double unknown_if_zero(uint64_t count) {
 
 static const char *hash_text(digest d) {
     char hex[DIGEST_HEX_SIZE];
-    return d.high || d.low ? row_intern(digest_to_hex(hex, d)) : NULL;
+    return digest_is_zero(d) ? NULL : row_intern(digest_to_hex(hex, d));
 }
 
 static void set_provenance(row *r, const provenance *made_by) {
@@ -32,6 +32,10 @@ static void set_provenance(row *r, const provenance *made_by) {
     r->size_gb = unknown_if_zero(made_by->size_bytes) / 1e9;
     r->parameters = unknown_if_zero(made_by->n_parameters);
     r->chat_template = made_by->has_chat_template;
+    if (made_by->cache_bytes_per_token || made_by->cache_fixed_bytes) {
+        r->cache_bytes_per_token = (double)made_by->cache_bytes_per_token;
+        r->cache_fixed_bytes = (double)made_by->cache_fixed_bytes;
+    }
     r->run = row_intern(made_by->training.run);
     r->step = made_by->training.has_step ? (double)made_by->training.step : NAN;
     r->tokens_seen = unknown_if_zero(made_by->training.tokens_seen);

@@ -11,6 +11,7 @@ static const protocol protocols[] = {
         .chunk = DEFAULT_CHUNK,
         .takes_stride = true,
         .prefix = PREFIX_EACH_WINDOW,
+        .takes_long_prefix = true,
         .charges_uncoded_bytes = true,
     },
     {

@@ -54,6 +54,8 @@ const row_column row_columns[] = {
     COLUMN(selection, TEXT),
     COLUMN(position_first, COUNT),
     COLUMN(position_last, COUNT),
+    COLUMN(cache_bytes_per_token, COUNT),
+    COLUMN(cache_fixed_bytes, COUNT),
     {NULL, ROW_TEXT, 0},
 };
 
@@ -75,7 +77,7 @@ double *row_number(row *r, const row_column *column) {
 
 static void row_free(void *data) {
     row *r = data;
-    for (size_t i = 0; i < N_MEASURES; i++)
+    for (size_t i = 0; r && i < N_MEASURES; i++)
         result_units_clear(&r->units[i]);
     g_free(r);
 }

@@ -34,6 +34,22 @@ static int find_any(const table *t, const char *const *headers) {
     return column;
 }
 
+/* A dataset may be called paramedics. */
+static number_kind kind_of(const char *header) {
+    g_autofree char *key = table_key(header);
+    if (g_strv_contains(ANY_OF("gb", "gib", "mb", "mib", "bytes"), key))
+        return NUMBER_GIGABYTES;
+    return g_regex_match_simple("param(?!s|eter|count)[a-z]{2}|size(able|d)", key, 0, 0) ? NUMBER_PLAIN
+                                                                                         : number_header_kind(header);
+}
+
+static int find_kind(const table *t, number_kind kind) {
+    for (int column = 0; column < table_n_columns(t); column++)
+        if (kind_of(table_header(t, column)) == kind)
+            return column;
+    return TABLE_NO_COLUMN;
+}
+
 /* A spreadsheet's last row, which is no model. */
 static bool is_summary(const wide_table *w, size_t i) {
     g_autofree char *key = table_key(table_text(w->t, i, w->model));
@@ -52,8 +68,9 @@ static bool holds_a_number(const table *t, int column) {
 }
 
 static bool names_another_measure(const char *header) {
-    return g_regex_match_simple("(^|[^a-z])(bpc|bpb|ppl|perplexity|mmlu|accuracy)([^a-z]|$)", header, G_REGEX_CASELESS,
-                                0);
+    return g_regex_match_simple("(^|[^a-z])(bpc|bpb|bpw|bits|ppl|perplexity|kld?|mmlu|accuracy|[kmgt]i?b|bytes|v?ram|"
+                                "memory|tokens|seconds)([^a-z]|$)|^(steps?|epochs?|layers|context)$",
+                                header, G_REGEX_CASELESS, 0);
 }
 
 static bool read_dataset(wide_table *w, int column, errbuf *err) {
@@ -82,7 +99,9 @@ static bool read_datasets(wide_table *w, errbuf *err) {
         if (column == w->model || column == w->parameters || column == w->size || column == w->average ||
             column == w->rank || !*header || g_str_has_prefix(header, "Unnamed: "))
             continue;
-        if (!holds_a_number(w->t, column))
+        if (kind_of(header) != NUMBER_PLAIN)
+            log_message(LOG_NOTE, "%s: column \"%s\" is another size, and is left out", table_name(w->t), header);
+        else if (!holds_a_number(w->t, column))
             log_message(LOG_DETAIL, "%s: column \"%s\" holds no numbers, and is left out", table_name(w->t), header);
         else if (!read_dataset(w, column, err))
             return false;
@@ -131,16 +150,16 @@ bool read_wide_table(const table *t, GPtrArray *rows, errbuf *err) {
     g_auto(wide_table) w = {
         .t = t,
         .model = find_any(t, ANY_OF("model", "model name", "name")),
-        .parameters = find_any(t, ANY_OF("params_b", "params", "parameters", "parameters_b", "parameters count")),
-        .size = find_any(t, ANY_OF("size_gb", "size", "model size", "size_mb")),
+        .parameters = find_kind(t, NUMBER_BILLIONS),
+        .size = find_kind(t, NUMBER_GIGABYTES),
         .average = find_any(t, ANY_OF("average", "avg", "mean")),
         .rank = find_any(t, ANY_OF("rank", "#", "no", "index")),
         .datasets = g_array_new(FALSE, FALSE, sizeof(int)),
         .rates = g_ptr_array_new_with_free_func(g_free),
     };
     if ((w.model == TABLE_NO_COLUMN && !table_require(t, "model", &w.model, err)) || !read_datasets(&w, err) ||
-        !(w.billions = number_column(t, w.parameters, NUMBER_BILLIONS, err)) ||
-        !(w.sizes_gb = number_column(t, w.size, NUMBER_GIGABYTES, err)) ||
+        !(w.billions = number_amounts(t, w.parameters, NUMBER_BILLIONS, err)) ||
+        !(w.sizes_gb = number_amounts(t, w.size, NUMBER_GIGABYTES, err)) ||
         !(w.averages = number_column(t, w.average, NUMBER_PLAIN, err)))
         return false;
     g_autofree char *file = g_path_get_basename(table_name(t));

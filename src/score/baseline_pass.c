@@ -1,6 +1,6 @@
-#include "score/baseline_pass.h"
-
+#include "backend/baseline.h"
 #include "base/work_queue.h"
+#include "score/text_work.h"
 
 enum { BUNDLE_BYTES = 64 * 1024, BUNDLE_DOCUMENTS = 512 };
 
@@ -18,7 +18,6 @@ typedef struct {
 
 typedef struct {
     job *job;
-    const baseline *baseline;
     GAsyncQueue *idle_compressors;
     shard_dealer *dealer;
     work_queue *queue;
@@ -44,7 +43,7 @@ static bool compress_bundle(void *batch, void *data, errbuf *err) {
     int64_t started_us = g_get_monotonic_time();
     compressor *c = g_async_queue_try_pop(pass->idle_compressors);
     if (!c)
-        c = compressor_new(pass->baseline);
+        c = compressor_new(pass->job->baseline);
     bool ok = true;
     for (size_t i = 0, offset = 0; ok && i < b->members->len; i++) {
         member *m = &g_array_index(b->members, member, i);
@@ -83,11 +82,12 @@ static bool take_document(const document *doc, size_t index, void *data, errbuf 
            work_queue_push(pass->queue, g_steal_pointer(&pass->filling), err);
 }
 
-bool baseline_pass_run(job *j, const baseline *b, int n_threads, errbuf *err) {
+bool baseline_pass_run(job *j, errbuf *err) {
     g_autoptr(GAsyncQueue) compressors = g_async_queue_new_full((GDestroyNotify)compressor_free);
     g_autoptr(shard_dealer) documents = shard_dealer_new(j->task->shard, j->task->text_digest.low);
-    baseline_pass pass = {.job = j, .baseline = b, .idle_compressors = compressors, .dealer = documents};
-    pass.queue = work_queue_new(n_threads, (work_queue_stages){compress_bundle, keep_bundle, bundle_free}, &pass, err);
+    baseline_pass pass = {.job = j, .idle_compressors = compressors, .dealer = documents};
+    pass.queue =
+        work_queue_new(j->n_threads, (work_queue_stages){compress_bundle, keep_bundle, bundle_free}, &pass, err);
     bool ok = pass.queue && job_visit(j, take_document, &pass, err) &&
               (!pass.filling || work_queue_push(pass.queue, g_steal_pointer(&pass.filling), err)) &&
               work_queue_drain(pass.queue, err);

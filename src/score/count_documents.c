@@ -1,4 +1,4 @@
-#include "score/count_documents.h"
+#include "score/text_work.h"
 
 /* Python's \s, which lm-evaluation-harness splits on. */
 static bool is_space(gunichar c) {

@@ -1,30 +1,19 @@
 #include "score/job.h"
 
-typedef struct {
-    const GArray *digests;
-    size_t index;
-    job_visitor visit;
-    void *data;
-} checked_pass;
+#include "score/token_log.h"
 
-static bool check_document(const document *doc, void *data, errbuf *err) {
-    checked_pass *pass = data;
-    if (pass->index == pass->digests->len ||
-        digest_compare(doc->digest, g_array_index(pass->digests, digest, pass->index)))
-        return error_set(err, "%s: the text has changed since this run began", doc->place);
-    return pass->visit(doc, pass->index++, pass->data, err);
-}
-
-bool job_visit(const job *j, job_visitor visit, void *data, errbuf *err) {
-    checked_pass pass = {j->documents->digests, 0, visit, data};
-    return corpus_visit(j->corpus, check_document, &pass, err) &&
-           (pass.index == pass.digests->len ||
-            error_set(err, "%s: has lost documents since this run began", j->task->dataset));
+bool job_check_models(const job *j, errbuf *err) {
+    return scored_model_check(j->scored, err) && (!j->reference || scored_model_check(j->reference, err) ||
+                                                  error_at(err, "--reference %s", j->task->made_by.reference));
 }
 
 void job_keep(job *j, size_t text_index, const window_record *r) {
-    if (dataset_progress_add(j->progress, text_index, r, j->task->made_by.kernels) && j->records)
-        record_to_line(r, j->unwritten);
+    const char *kernels = j->task->made_by.kernels;
+    if (!dataset_progress_add(j->progress, text_index, r, kernels) || !j->records)
+        return;
+    record_to_line(r, j->unwritten);
+    if (j->kept)
+        kept_work_share(j->kept, j->progress, r, kernels);
 }
 
 bool job_flush(job *j, errbuf *err) {

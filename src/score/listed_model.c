@@ -1,73 +1,124 @@
 #include "score/listed_model.h"
 
-void listed_model_close(listed_model *listed) {
+#include <string.h>
+
+#include "backend/model_files.h"
+#include "score/model_cache.h"
+#include "score/training.h"
+
+/* A trainer may pause this long between two files of a checkpoint. */
+enum { WRITING_TAKES_SECONDS = 600 };
+
+/* One model under two names of the user's is two models, which may differ in their options. */
+static digest place_of(const named_source *id, const char *server) {
+    bool is_path = !server && g_file_test(id->source, G_FILE_TEST_EXISTS);
+    g_autofree char *path = is_path ? g_canonicalize_filename(id->source, NULL) : g_strdup(id->source);
+    g_autofree char *text = g_strjoin("\n", server ? server : "", path, id->is_named ? id->name : "", NULL);
+    return digest_of(text, strlen(text));
+}
+
+listed_model listed_model_new(named_source id, const scored_model_options *options) {
+    listed_model listed = {.id = id};
+    if (!g_file_test(id.source, G_FILE_TEST_EXISTS))
+        listed.baseline = baseline_named(id.source);
+    listed.place = place_of(&id, listed.baseline ? NULL : options->server);
+    listed.has_digests = listed.baseline;
+    if (listed.baseline)
+        listed.made_by = (provenance){.scorer = BASELINE_SCORER,
+                                      .kernels = g_intern_static_string(baseline_level(listed.baseline)),
+                                      .model_digest = baseline_digest(listed.baseline)};
+    else
+        listed.made_by.training = training_from_name(&id);
+    return listed;
+}
+
+void listed_model_unload(listed_model *listed) {
     g_clear_pointer(&listed->scored, scored_model_close);
 }
 
-static void listed_model_clear(void *data) {
-    listed_model *listed = data;
-    listed_model_close(listed);
-    g_array_unref(listed->chunks);
+void listed_model_clear(listed_model *listed) {
+    listed_model_unload(listed);
+    g_clear_pointer(&listed->path, g_free);
 }
 
-GArray *listed_models_new(const run_request *request) {
-    GArray *models = g_array_new(FALSE, FALSE, sizeof(listed_model));
-    g_array_set_clear_func(models, listed_model_clear);
-    for (size_t i = 0; i < request->models->len; i++) {
-        listed_model listed = {.id = g_array_index(request->models, named_source, i),
-                               .chunks = g_array_new(FALSE, FALSE, sizeof(size_t))};
-        if (!g_file_test(listed.id.source, G_FILE_TEST_EXISTS))
-            listed.baseline = baseline_named(listed.id.source);
-        g_array_append_vals(listed.chunks, request->chunks->data, request->chunks->len);
-        if (!listed.chunks->len && request->scoring.protocol->chunk)
-            g_array_append_val(listed.chunks, request->scoring.protocol->chunk);
-        g_array_append_val(models, listed);
-    }
-    return models;
+static bool find(listed_model *listed, const scored_model_options *options, errbuf *err) {
+    return listed->path || (listed->path = scored_model_locate(listed->id.source, options, err));
 }
 
-static bool check_context(const listed_model *listed, const scored_model *s, const char *whose, errbuf *err) {
-    for (size_t i = 0; i < listed->chunks->len; i++) {
-        size_t chunk = g_array_index(listed->chunks, size_t, i), context = s->scorer->context;
-        if (chunk > context || !chunk)
-            return error_usage(err, "a chunk of %zu tokens is longer than %s context of %zu; use --chunk %zu or less",
-                               chunk, whose, context, context);
-    }
+static void take_facts(listed_model *listed, const model_facts *facts, const scored_model_options *options) {
+    listed->made_by = facts->made_by;
+    listed->made_by.training = training_complete(training_from_name(&listed->id), facts->made_by.training);
+    listed->context = facts->context;
+    listed->files = listed->path && !options->server ? model_files_look(listed->path).stamp : (digest){0};
+}
+
+bool listed_model_recall(listed_model *listed, const scored_model_options *options) {
+    model_facts facts;
+    if (options->server || !model_cache_get(&listed->id, listed->path, options, &facts))
+        return false;
+    take_facts(listed, &facts, options);
+    return listed->has_digests = true;
+}
+
+static void unload_if_changed(listed_model *listed) {
+    if (listed->scored && !scored_model_check(listed->scored, &(errbuf){0}))
+        listed_model_unload(listed);
+}
+
+bool listed_model_identify(listed_model *listed, const scored_model_options *options, bool may_cache, errbuf *err) {
+    if (listed->baseline || (may_cache && !listed->path && listed_model_recall(listed, options)))
+        return true;
+    if (!find(listed, options, err))
+        return false;
+    unload_if_changed(listed);
+    if (may_cache && listed_model_recall(listed, options))
+        return true;
+    if (!listed->scored && !(listed->scored = scored_model_load(listed->path, options, err)))
+        return false;
+    scored_model *s = listed->scored;
+    if (options->needs_digest)
+        scored_model_take_digests(s);
+    model_facts facts = {s->made_by, scored_model_context(s), training_state_stamp(listed->path)};
+    facts.made_by.training = options->server ? (training_point){0} : training_from_state(listed->path);
+    take_facts(listed, &facts, options);
+    listed->has_digests = options->needs_digest;
+    if (!scored_model_check(s, err))
+        return false;
+    if (may_cache && listed->has_digests && !options->server)
+        model_cache_put(&listed->id, s, options, &facts);
     return true;
 }
 
-bool listed_model_open(listed_model *listed, const run_request *request, const scored_model_options *options,
-                       const scored_model *reference, errbuf *err) {
+static bool is_same_model(const provenance *a, const provenance *b) {
+    return !digest_compare(a->model_digest, b->model_digest) &&
+           !digest_compare(a->tokenizer_digest, b->tokenizer_digest);
+}
+
+bool listed_model_load(listed_model *listed, const scored_model_options *options, errbuf *err) {
     if (listed->baseline || listed->scored)
         return true;
-    if (!(listed->scored = scored_model_open(listed->id.source, options, err)))
+    /* It was identified from the cache. If that still holds after loading, its weights need not be hashed. */
+    provenance known = listed->made_by;
+    scored_model_options unhashed = *options;
+    unhashed.needs_digest = false;
+    if (!find(listed, options, err) || !(listed->scored = scored_model_load(listed->path, &unhashed, err)) ||
+        !listed_model_identify(listed, options, true, err))
         return false;
-    if (!listed->chunks->len)
-        g_array_append_val(listed->chunks, listed->scored->scorer->context);
-    return check_context(listed, listed->scored, request->scoring.server ? "the server's" : "the model's", err) &&
-           (!reference || check_context(listed, reference, "the reference model's", err));
+    return (listed->scored && is_same_model(&known, &listed->made_by)) || error_set(err, SCORED_MODEL_CHANGED);
 }
 
-static bool holds(const GArray *chunks, size_t chunk) {
-    for (size_t i = 0; i < chunks->len; i++)
-        if (g_array_index(chunks, size_t, i) == chunk)
-            return true;
-    return false;
-}
-
-void listed_models_share_chunks(GArray *models) {
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (size_t i = 0; i < models->len; i++) {
-        const GArray *own = g_array_index(models, listed_model, i).chunks;
-        for (size_t k = 0; k < own->len; k++)
-            if (!holds(all, g_array_index(own, size_t, k)))
-                g_array_append_val(all, g_array_index(own, size_t, k));
-    }
-    if (!all->len)
-        g_array_append_vals(all, &(size_t){DEFAULT_CHUNK}, 1);
-    for (size_t i = 0; i < models->len; i++) {
-        GArray *own = g_array_index(models, listed_model, i).chunks;
-        if (!own->len)
-            g_array_append_vals(own, all->data, all->len);
-    }
+void listed_model_blame(listed_model *listed, bool was_scoring) {
+    const char *path = listed->path ? listed->path : listed->id.source;
+    model_files_state files = model_files_look(path);
+    training_point training = listed->made_by.training;
+    bool is_there = listed->path || g_file_test(path, G_FILE_TEST_EXISTS);
+    bool is_fresh = training.has_step && training_was_written_within(path, WRITING_TAKES_SECONDS);
+    listed->trouble = was_scoring ? TROUBLE_FAILED
+                      : !is_there ? TROUBLE_NOT_FOUND
+                      : is_fresh  ? TROUBLE_BEING_WRITTEN
+                                  : TROUBLE_FAILED;
+    listed->files = files.stamp;
+    listed->made_by = (provenance){.training = training};
+    listed->has_digests = false;
+    listed_model_unload(listed);
 }

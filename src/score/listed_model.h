@@ -3,21 +3,32 @@
 
 #include "backend/baseline.h"
 #include "score/run.h"
+#include "store/store.h"
 
 typedef struct {
     named_source id;
     const baseline *baseline; /* NULL for a language model. */
-    scored_model *scored;     /* While it is open. */
-    GArray *chunks;           /* size_t */
-    bool has_failed;
+    char *path;               /* Once it is found; for a server, the served name. */
+    digest place, files;      /* As in planned_task. */
+    provenance made_by;       /* Has a scorer once the model is identified. */
+    bool has_digests;         /* Those of made_by. */
+    size_t context;           /* The longest chunk. */
+    scored_model *scored;     /* While it is loaded. */
+    model_trouble trouble;
 } listed_model;
 
-/* The request's models as an array of listed_model, which owns them. */
-GArray *listed_models_new(const run_request *request);
+/* Release with listed_model_clear(). */
+listed_model listed_model_new(named_source id, const scored_model_options *options);
+void listed_model_clear(listed_model *listed);
 
-/* Opens a language model, and checks that the chunks fit its context and the reference's, which may be NULL. */
-MUST_USE bool listed_model_open(listed_model *listed, const run_request *request, const scored_model_options *options,
-                                const scored_model *reference, errbuf *err);
-void listed_model_close(listed_model *listed);
-/* Gives those that have no chunk sizes of their own, such as baselines, all that the others have. */
-void listed_models_share_chunks(GArray *models);
+/* Fills made_by and the context for the files as they now are, from the cache if it may and can, else by loading. */
+MUST_USE bool listed_model_identify(listed_model *listed, const scored_model_options *options, bool may_cache,
+                                    errbuf *err);
+/* Likewise, but only from the cache, and without downloading anything. */
+bool listed_model_recall(listed_model *listed, const scored_model_options *options);
+/* Loads the very files that were identified. */
+MUST_USE bool listed_model_load(listed_model *listed, const scored_model_options *options, errbuf *err);
+void listed_model_unload(listed_model *listed);
+
+/* Sets the trouble of a model that could not be identified or scored. */
+void listed_model_blame(listed_model *listed, bool was_scoring);

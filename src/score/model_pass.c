@@ -1,8 +1,8 @@
-#include "score/model_pass.h"
-
 #include <string.h>
 
 #include "base/work_queue.h"
+#include "score/text_work.h"
+#include "score/token_stream.h"
 #include "score/window_batch.h"
 #include "score/windowing.h"
 
@@ -10,31 +10,20 @@
  * its own shard tokenizes it. */
 enum { PARTS_PER_SHARD = 32 };
 
-/* A document as tokens, or all of them under a protocol that joins them. */
-typedef struct {
-    size_t index;
-    digest digest;
-    const char *place;
-    double n_bytes;
-    bool is_shared_out;
-    GArray *ids;
-    tokenizer_losses losses;
-} coded_text;
-
 typedef struct {
     job *job;
-    scored_model *scored, *reference;
     windowing windowing;
     shard_dealer *documents, *windows;
+    token_stream *tokens;
     work_queue *queue;
     window_batch *filling;
-    coded_text text;
     GArray *window; /* The tokens of the window at hand. */
+    GArray *joined_ids;
+    tokenizer_losses joined_losses;
 } model_pass;
 
 static bool score_batch(void *b, void *data, errbuf *err) {
-    model_pass *pass = data;
-    return window_batch_score(b, pass->scored, pass->reference, pass->job->meter, err);
+    return window_batch_score(b, ((model_pass *)data)->job, err);
 }
 
 static bool keep_batch(void *b, void *data, errbuf *err) {
@@ -58,13 +47,13 @@ static size_t token_width(const char *spelling, bool spells_bytes) {
 }
 
 /* The block in which each token starts. Release with g_free(). */
-static uint8_t *find_blocks(const tokenizer *t, const GArray *ids) {
+static uint8_t *find_blocks(const tokenizer *t, const coded_text *text) {
     bool spells_bytes = tokenizer_find(t, "\u0120") >= 0 && tokenizer_find(t, "\u2581") < 0;
-    uint8_t *blocks = g_malloc(ids->len + 1); /* Holds the widths at first. */
+    uint8_t *blocks = g_malloc(text->n_ids + 1); /* Holds the widths at first. */
     uint64_t total = 0, before = 0;
     g_autoptr(GArray) widths = g_array_new(FALSE, TRUE, sizeof(uint8_t)); /* By id; 0 until it is needed. */
-    for (size_t i = 0; i < ids->len; i++) {
-        uint32_t id = g_array_index(ids, int32_t, i);
+    for (size_t i = 0; i < text->n_ids; i++) {
+        uint32_t id = text->ids[i];
         if (id >= widths->len)
             g_array_set_size(widths, id + 1);
         uint8_t *width = &g_array_index(widths, uint8_t, id);
@@ -72,7 +61,7 @@ static uint8_t *find_blocks(const tokenizer *t, const GArray *ids) {
             *width = MIN(token_width(tokenizer_spelling(t, id), spells_bytes), UINT8_MAX);
         total += blocks[i] = *width;
     }
-    for (size_t i = 0, block = 0; i < ids->len; i++) {
+    for (size_t i = 0, block = 0; i < text->n_ids; i++) {
         while (before * N_BLOCKS >= (block + 1) * total)
             block++;
         before += blocks[i];
@@ -82,24 +71,23 @@ static uint8_t *find_blocks(const tokenizer *t, const GArray *ids) {
 }
 
 /* Leaves the window's tokens in pass->window. */
-static cut_window cut_piece(model_pass *pass, size_t index, size_t n_windows, window_extent e) {
-    const coded_text *text = &pass->text;
+static cut_window cut_piece(model_pass *pass, const coded_text *text, size_t index, size_t n_windows, window_extent e) {
     const protocol *p = pass->windowing.protocol;
-    int32_t prefix = pass->scored->prefix;
+    const GArray *prefix = pass->job->scored->prefix;
     g_array_set_size(pass->window, 0);
     if (p->prefix == PREFIX_EACH_WINDOW)
-        g_array_append_val(pass->window, prefix);
+        g_array_append_vals(pass->window, prefix->data, prefix->len);
     if (e.end > e.start)
-        g_array_append_vals(pass->window, &g_array_index(text->ids, int32_t, e.start), e.end - e.start);
-    if (p->prefix == PREFIX_OVERWRITES && prefix >= 0)
-        g_array_index(pass->window, int32_t, 0) = prefix;
+        g_array_append_vals(pass->window, text->ids + e.start, e.end - e.start);
+    if (p->prefix == PREFIX_OVERWRITES && prefix->len)
+        g_array_index(pass->window, int32_t, 0) = g_array_index(prefix, int32_t, 0);
 
     cut_window cut = {
         .record = {.text = text->digest, .index = index, .n_windows = n_windows},
         .text_index = text->index,
         .place = text->place,
         .position = e.first_target - (p->prefix == PREFIX_EACH_DOCUMENT),
-        .n_bytes = text->n_bytes / n_windows,
+        .n_bytes = (double)text->n_bytes / n_windows,
         .counts_one_less = p->weighs_overlap_less && index && pass->windowing.stride < pass->windowing.chunk,
         .n_tokens = pass->window->len,
         .first_target = pass->window->len - (e.end - e.first_target),
@@ -112,27 +100,32 @@ static cut_window cut_piece(model_pass *pass, size_t index, size_t n_windows, wi
     return cut;
 }
 
-static bool add_windows(model_pass *pass, errbuf *err) {
-    const coded_text *text = &pass->text;
+static bool is_shared_out(const model_pass *pass, size_t n_bytes) {
+    const job *j = pass->job;
+    size_t n_shards = j->task->shard.count;
+    return n_shards > 1 && n_bytes > document_list_whole(j->documents)->n_bytes / n_shards / PARTS_PER_SHARD;
+}
+
+static bool add_windows(const coded_text *text, void *data, errbuf *err) {
+    model_pass *pass = data;
+    const scored_model *scored = pass->job->scored;
     const windowing *w = &pass->windowing;
-    size_t n_windows = windowing_count(w, text->ids->len);
+    size_t n_windows = windowing_count(w, text->n_ids);
     if (!n_windows)
         return error_set(err,
-                         "%s: its %u tokens do not fill one window, and the %s protocol drops the rest; try a "
+                         "%s: its %zu tokens do not fill one window, and the %s protocol drops the rest; try a "
                          "smaller --chunk than %zu",
-                         text->place, text->ids->len, w->protocol->name, w->chunk);
+                         text->place, text->n_ids, w->protocol->name, w->chunk);
     dataset_progress *progress = pass->job->progress;
-    g_autofree uint8_t *blocks =
-        dataset_progress_wants_blocks(progress) ? find_blocks(pass->scored->tokenizer, text->ids) : NULL;
+    g_autofree uint8_t *blocks = dataset_progress_wants_blocks(progress) ? find_blocks(scored->tokenizer, text) : NULL;
     for (size_t i = 0; i < n_windows; i++) {
-        window_extent e = windowing_extent(w, text->ids->len, i);
+        window_extent e = windowing_extent(w, text->n_ids, i);
         size_t length = e.end - e.start;
-        if ((text->is_shared_out && !shard_dealer_is_own(pass->windows, length)) ||
+        if ((is_shared_out(pass, text->n_bytes) && !shard_dealer_is_own(pass->windows, length)) ||
             dataset_progress_has_window(progress, text->index, i))
             continue;
-        cut_window cut = cut_piece(pass, i, n_windows, e);
-        if (pass->filling &&
-            window_batch_n_inputs(pass->filling) + cut.n_tokens > pass->scored->scorer->batch_tokens + 1 &&
+        cut_window cut = cut_piece(pass, text, i, n_windows, e);
+        if (pass->filling && window_batch_n_inputs(pass->filling) + cut.n_tokens > scored->scorer->batch_tokens + 1 &&
             !send_batch(pass, err))
             return false;
         if (!pass->filling)
@@ -142,75 +135,59 @@ static bool add_windows(model_pass *pass, errbuf *err) {
     return true;
 }
 
-/* Two files of one model may hold their tokenizer in different forms, so the ids themselves are compared. */
-static bool check_reference_ids(const model_pass *pass, const document *doc, size_t first, errbuf *err) {
-    const GArray *own = pass->text.ids;
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    if (!scored_model_encode(pass->reference->tokenizer, pass->windowing.protocol, pass->scored->prefix, doc->text,
-                             doc->size_bytes, ids, &(tokenizer_losses){0}, err))
-        return false;
-    if (ids->len == own->len - first &&
-        (!ids->len || !memcmp(ids->data, &g_array_index(own, int32_t, first), ids->len * sizeof(int32_t))))
-        return true;
-    return error_set(err, "the reference model splits this text into other tokens, so the two cannot be compared");
-}
-
-static bool append_tokens(model_pass *pass, const document *doc, errbuf *err) {
-    coded_text *text = &pass->text;
-    size_t first = text->ids->len;
-    return (scored_model_encode(pass->scored->tokenizer, pass->windowing.protocol, pass->scored->prefix, doc->text,
-                                doc->size_bytes, text->ids, &text->losses, err) &&
-            (!pass->reference || check_reference_ids(pass, doc, first, err))) ||
-           error_at(err, "%s", doc->place);
-}
-
 /* Whatever is done already, every shard must deal the same items. */
 static bool take_document(const document *doc, size_t index, void *data, errbuf *err) {
     model_pass *pass = data;
-    const job *j = pass->job;
-    size_t n_shards = j->task->shard.count;
-    bool is_shared_out =
-        n_shards > 1 && doc->size_bytes > document_list_whole(j->documents)->n_bytes / n_shards / PARTS_PER_SHARD;
-    if (!is_shared_out &&
-        (!shard_dealer_is_own(pass->documents, doc->size_bytes) || dataset_progress_has_text(j->progress, index)))
-        return true;
-    GArray *ids = g_array_set_size(pass->text.ids, 0);
-    pass->text = (coded_text){index, doc->digest, doc->place, doc->size_bytes, is_shared_out, ids, {0}};
-    return append_tokens(pass, doc, err) && add_windows(pass, err);
+    bool is_wanted = pass->joined_ids || is_shared_out(pass, doc->size_bytes) ||
+                     (shard_dealer_is_own(pass->documents, doc->size_bytes) &&
+                      !dataset_progress_has_text(pass->job->progress, index));
+    return !is_wanted || token_stream_add(pass->tokens, doc, index, err);
 }
 
-static bool join_document(const document *doc, G_GNUC_UNUSED size_t index, void *data, errbuf *err) {
-    return append_tokens(data, doc, err);
+static bool join_text(const coded_text *text, void *data, G_GNUC_UNUSED errbuf *err) {
+    model_pass *pass = data;
+    g_array_append_vals(pass->joined_ids, text->ids, text->n_ids);
+    pass->joined_losses.uncoded_bytes += text->losses.uncoded_bytes;
+    pass->joined_losses.normalized_bytes += text->losses.normalized_bytes;
+    return true;
 }
 
 static bool add_all_windows(model_pass *pass, errbuf *err) {
     const job *j = pass->job;
-    if (!pass->windowing.protocol->joins_documents)
-        return job_visit(j, take_document, pass, err);
+    if (!(pass->tokens = token_stream_new(j, pass->joined_ids ? join_text : add_windows, pass, err)) ||
+        !job_visit(j, take_document, pass, err) || !token_stream_finish(pass->tokens, err))
+        return false;
+    if (!pass->joined_ids)
+        return true;
     const document_group *whole = document_list_whole(j->documents);
-    pass->text = (coded_text){0, whole->text_digest, j->task->dataset, whole->n_bytes, true, pass->text.ids, {0}};
-    return job_visit(j, join_document, pass, err) && add_windows(pass, err);
+    coded_text joined = {.digest = whole->text_digest,
+                         .place = j->task->dataset,
+                         .n_bytes = whole->n_bytes,
+                         .ids = (const int32_t *)pass->joined_ids->data,
+                         .n_ids = pass->joined_ids->len,
+                         .losses = pass->joined_losses};
+    return add_windows(&joined, pass, err);
 }
 
-bool model_pass_run(job *j, scored_model *s, scored_model *reference, errbuf *err) {
+bool model_pass_run(job *j, errbuf *err) {
     const planned_task *t = j->task;
+    const protocol *p = protocol_named(t->made_by.protocol);
     g_autoptr(shard_dealer) documents = shard_dealer_new(t->shard, t->text_digest.low);
     g_autoptr(shard_dealer) windows = shard_dealer_new(t->shard, t->text_digest.high);
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    g_autoptr(GArray) joined_ids = p->joins_documents ? g_array_new(FALSE, FALSE, sizeof(int32_t)) : NULL;
     g_autoptr(GArray) window_ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     model_pass pass = {
         .job = j,
-        .scored = s,
-        .reference = reference,
-        .windowing = {protocol_named(t->made_by.protocol), t->made_by.chunk, t->made_by.stride},
+        .windowing = {p, t->made_by.chunk, t->made_by.stride},
         .documents = documents,
         .windows = windows,
-        .text.ids = ids,
         .window = window_ids,
+        .joined_ids = joined_ids,
     };
     pass.queue =
         work_queue_new(1, (work_queue_stages){score_batch, keep_batch, (GDestroyNotify)window_batch_free}, &pass, err);
     bool ok = pass.queue && add_all_windows(&pass, err) && send_batch(&pass, err) && work_queue_drain(pass.queue, err);
+    token_stream_free(pass.tokens);
     work_queue_free(pass.queue);
     g_clear_pointer(&pass.filling, window_batch_free);
     return ok;

@@ -1,4 +1,4 @@
-#include "score/token_lines.h"
+#include "score/run.h"
 
 #include <errno.h>
 

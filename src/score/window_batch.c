@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "score/reference_rows.h"
+#include "score/token_log.h"
+
 struct window_batch {
     GArray *pieces;
     GArray *tokens;     /* int32_t, piece after piece. */
@@ -57,19 +60,19 @@ void window_batch_add(window_batch *b, const cut_window *p, const int32_t *token
     b->n_targets += count_targets(p);
 }
 
-static bool compare(window_batch *b, scored_model *s, scored_model *reference, const window *windows, size_t n_windows,
-                    errbuf *err) {
-    const model *m = engine_model(reference->engine);
-    g_autofree float *rows = g_new(float, b->n_targets * m->dim);
-    if (!engine_final_rows(reference->engine, windows, n_windows, rows, err) ||
-        !engine_compare(s->engine, m, rows, windows, n_windows, b->comparisons, err))
+static bool compare(window_batch *b, const job *j, const window *windows, size_t n_windows, errbuf *err) {
+    const model *reference = engine_model(j->reference->engine);
+    g_autofree float *rows = g_new(float, b->n_targets * reference->dim);
+    if (!reference_rows_find(j, windows, n_windows, rows, err) ||
+        !engine_compare(j->scored->engine, reference, rows, windows, n_windows, b->comparisons, err))
         return false;
     for (size_t i = 0; i < b->n_targets; i++)
         b->nats[i] = b->comparisons[i].nats;
     return true;
 }
 
-bool window_batch_score(window_batch *b, scored_model *s, scored_model *reference, progress_meter *m, errbuf *err) {
+bool window_batch_score(window_batch *b, const job *j, errbuf *err) {
+    scorer *s = j->scored->scorer;
     g_autofree window *windows = g_new(window, b->pieces->len);
     size_t n_windows = 0;
     work_amount size = {.n_units = b->n_targets};
@@ -81,13 +84,13 @@ bool window_batch_score(window_batch *b, scored_model *s, scored_model *referenc
         size.n_bytes += p->n_bytes;
     }
     b->nats = g_new(float, b->n_targets + 1);
-    b->comparisons = reference ? g_new(token_comparison, b->n_targets + 1) : NULL;
-    progress_meter_begin_batch(m, size);
+    b->comparisons = j->reference ? g_new(token_comparison, b->n_targets + 1) : NULL;
+    progress_meter_begin_batch(j->meter, size);
     int64_t started_us = g_get_monotonic_time();
-    bool ok = !n_windows || (reference ? compare(b, s, reference, windows, n_windows, err)
-                                       : s->scorer->score(s->scorer, windows, n_windows, b->nats, err));
+    bool ok = !n_windows ||
+              (j->reference ? compare(b, j, windows, n_windows, err) : s->score(s, windows, n_windows, b->nats, err));
     b->duration_us = g_get_monotonic_time() - started_us;
-    progress_meter_show(1, m);
+    progress_meter_show(1, j->meter);
     return ok;
 }
 
@@ -177,6 +180,8 @@ static void keep_piece(const window_batch *b, const scored_piece *s, job *j) {
 }
 
 bool window_batch_keep(window_batch *b, job *j, errbuf *err) {
+    if (!job_check_models(j, err))
+        return false;
     bool is_finite = true;
     for (size_t i = 0, token = 0, target = 0; is_finite && i < b->pieces->len; i++) {
         const cut_window *p = &g_array_index(b->pieces, cut_window, i);

@@ -1,7 +1,6 @@
 /* Windows of many documents that go to a scorer in one call, and the records that come of them. */
 #pragma once
 
-#include "backend/scored_model.h"
 #include "score/job.h"
 
 /* A window, and where it came from. */
@@ -23,8 +22,6 @@ size_t window_batch_n_inputs(const window_batch *b);
 
 /* Copies the window with its n_tokens tokens and, unless blocks is NULL, the block of each of its targets. */
 void window_batch_add(window_batch *b, const cut_window *p, const int32_t *tokens, const uint8_t *blocks);
-/* reference may be NULL. */
-MUST_USE bool window_batch_score(window_batch *b, scored_model *s, scored_model *reference, progress_meter *m,
-                                 errbuf *err);
+MUST_USE bool window_batch_score(window_batch *b, const job *j, errbuf *err);
 /* Hands the job a record for each window, up to the first with a loss that is not finite. */
 MUST_USE bool window_batch_keep(window_batch *b, job *j, errbuf *err);

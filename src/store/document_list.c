@@ -120,29 +120,31 @@ bool document_list_save(const document_list *list, const char *path, errbuf *err
         journal_format_object(lines, json_pack("{ss? sI sI}", "name", group->name, "characters",
                                                (json_int_t)group->n_characters, "words", (json_int_t)group->n_words));
     }
-    fputs(lines->str, output_stream(out));
     char hex[DIGEST_HEX_SIZE];
-    for (size_t i = 0; i < list->digests->len; i++)
-        fprintf(output_stream(out), "{\"text\":\"%s\",\"bytes\":%" PRIu64 ",\"group\":%zu}\n",
-                digest_to_hex(hex, g_array_index(list->digests, digest, i)),
-                (uint64_t)g_array_index(list->bytes, double, i), document_list_group_of(list, i));
+    for (size_t i = 0; i < list->digests->len; i++) {
+        size_t start = lines->len;
+        g_string_append_printf(lines, "{\"text\":\"%s\",\"bytes\":%" PRIu64 ",\"group\":%zu",
+                               digest_to_hex(hex, g_array_index(list->digests, digest, i)),
+                               (uint64_t)g_array_index(list->bytes, double, i), document_list_group_of(list, i));
+        journal_end_line(lines, start);
+        fputs(lines->str, output_stream(out));
+        g_string_truncate(lines, 0);
+    }
     return output_commit(out, err);
 }
 
 static bool take_line(const char *line, size_t size_bytes, G_GNUC_UNUSED const char *kernels, void *data) {
     document_list *list = data;
     g_autoptr(json_t) object = json_loadb(line, size_bytes, 0, NULL);
-    document_group one = {0};
-    uint64_t group_index;
-    if (journal_to_count(json_object_get(object, "characters"), &one.n_characters) &&
-        journal_to_count(json_object_get(object, "words"), &one.n_words)) {
-        document_list_add_group(list, list->groups->len ? json_text_at(object, "name", "") : NULL, one.n_characters,
-                                one.n_words);
+    if (json_object_get(object, "characters")) {
+        document_list_add_group(list, list->groups->len ? json_text_at(object, "name", "") : NULL,
+                                journal_count_at(object, "characters"), journal_count_at(object, "words"));
         return true;
     }
-    if (!journal_to_digest(json_object_get(object, "text"), &one.text_digest) ||
-        !journal_to_count(json_object_get(object, "bytes"), &one.n_bytes) || !one.n_bytes ||
-        !journal_to_count(json_object_get(object, "group"), &group_index) || group_index >= list->groups->len)
+    document_group one = {.n_bytes = journal_count_at(object, "bytes"),
+                          .text_digest = journal_digest_at(object, "text")};
+    uint64_t group_index = journal_count_at(object, "group");
+    if (!one.n_bytes || group_index >= list->groups->len)
         return false;
     document_list_add(list, &one, group_index);
     return true;

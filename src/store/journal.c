@@ -11,7 +11,8 @@
 #include "base/text.h"
 
 #define FORMAT_NAME "llm-density results"
-enum { FORMAT_VERSION = 1 };
+#define ENDING ",\"check\":\"00000000\"}\n"
+enum { FORMAT_VERSION = 2, CHECK_OFFSET = 10, CHECK_DIGITS = 8, ENDING_BYTES = sizeof ENDING - 1 };
 
 struct journal {
     char *path;
@@ -34,16 +35,46 @@ void journal_free(journal *j) {
     g_free(j);
 }
 
-void journal_format_object(GString *lines, json_t *object) {
+/* How a line ends that starts with these bytes. */
+static void format_ending(char out[ENDING_BYTES], const char *bytes, size_t size_bytes) {
+    memcpy(out, ENDING, ENDING_BYTES);
+    uint64_t check = digest_of(bytes, size_bytes).low;
+    for (char *digit = out + CHECK_OFFSET + CHECK_DIGITS; digit-- > out + CHECK_OFFSET; check >>= 4)
+        *digit = "0123456789abcdef"[check & 15];
+}
+
+void journal_end_line(GString *lines, size_t start) {
+    char ending[ENDING_BYTES];
+    format_ending(ending, lines->str + start, lines->len - start);
+    g_string_append_len(lines, ending, ENDING_BYTES);
+}
+
+/* Lines of format 1 have no check. */
+static bool passes_check(const char *line, size_t size_bytes, json_int_t version) {
+    const char *found = size_bytes > ENDING_BYTES ? line + size_bytes - ENDING_BYTES : NULL;
+    if (!found || memcmp(found, ENDING, CHECK_OFFSET) != 0)
+        return version == 1;
+    char ending[ENDING_BYTES];
+    format_ending(ending, line, size_bytes - ENDING_BYTES);
+    return !memcmp(found, ending, ENDING_BYTES);
+}
+
+static void append_json(GString *lines, json_t *object) {
     char *text = json_dumps(object, JSON_COMPACT);
-    g_string_append_printf(lines, "%s\n", text);
+    g_string_append(lines, text);
     free(text);
     json_decref(object);
 }
 
+void journal_format_object(GString *lines, json_t *object) {
+    size_t start = lines->len;
+    append_json(lines, object);
+    journal_end_line(g_string_truncate(lines, lines->len - 1), start);
+}
+
 void journal_format_header(GString *lines, const char *kernels) {
-    journal_format_object(
-        lines, json_pack("{ss si ss*}", "format", FORMAT_NAME, "version", FORMAT_VERSION, "kernels", kernels));
+    append_json(lines, json_pack("{ss si ss*}", "format", FORMAT_NAME, "version", FORMAT_VERSION, "kernels", kernels));
+    g_string_append_c(lines, '\n');
 }
 
 static bool write_all(int fd, const GString *lines) {
@@ -96,17 +127,18 @@ bool journal_read(const char *path, line_visitor visit, void *data, errbuf *err)
     for (ssize_t size; (size = getline(&line, &capacity, file)) > 0 && line[size - 1] == '\n';) {
         if (++n_lines == 1)
             version = read_header(line, size, &kernels);
-        if (version && version != FORMAT_VERSION)
+        if (version > FORMAT_VERSION)
             break;
-        bool is_sound = version && (n_lines == 1 || visit(line, size, kernels, data));
+        bool is_sound =
+            version > 0 && (n_lines == 1 || (passes_check(line, size, version) && visit(line, size, kernels, data)));
         if (!is_sound && !n_damaged++)
             first_damaged = n_lines;
     }
     bool ok = !ferror(file) || error_set(err, "%s: cannot read: %s", path, g_strerror(errno));
     free(line);
     fclose(file);
-    if (version && version != FORMAT_VERSION)
-        return error_set(err, "%s: holds results of format version %lld, and this program reads version %d", path,
+    if (version > FORMAT_VERSION)
+        return error_set(err, "%s: holds results of format version %lld, and this program reads up to version %d", path,
                          (long long)version, FORMAT_VERSION);
     if (n_damaged)
         log_message(LOG_WARNING, "%s:%zu: passed over %zu damaged line%s", path, first_damaged, n_damaged,
@@ -114,27 +146,28 @@ bool journal_read(const char *path, line_visitor visit, void *data, errbuf *err)
     return ok;
 }
 
-bool journal_read_folder(const char *folder, line_visitor visit, void *data, errbuf *err) {
+GPtrArray *journal_list_folder(const char *folder, errbuf *err) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, &error);
-    if (!listing)
-        return error->code == G_FILE_ERROR_NOENT || error_set(err, "%s", error->message);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(listing));)
+    if (!listing && error->code != G_FILE_ERROR_NOENT) {
+        error_set(err, "%s", error->message);
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
         if (name[0] != '.' && g_str_has_suffix(name, ".jsonl"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, text_compare_items);
-    for (size_t i = 0; i < paths->len; i++)
-        if (!journal_read(paths->pdata[i], visit, data, err))
-            return false;
-    return true;
+    return paths;
 }
 
-bool journal_to_digest(const json_t *value, digest *d) {
-    return json_string_length(value) == DIGEST_HEX_SIZE - 1 && digest_from_hex(json_string_value(value), d);
+digest journal_digest_at(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    digest d;
+    bool is_digest = json_string_length(value) == DIGEST_HEX_SIZE - 1 && digest_from_hex(json_string_value(value), &d);
+    return is_digest ? d : (digest){0};
 }
 
-bool journal_to_count(const json_t *value, uint64_t *count) {
-    *count = json_integer_value(value);
-    return json_is_integer(value) && json_integer_value(value) >= 0;
+uint64_t journal_count_at(const json_t *object, const char *key) {
+    return MAX(json_integer_value(json_object_get(object, key)), 0);
 }

@@ -1,138 +1,233 @@
-/* Turns the plans and records of results folders into the latest result for each name. */
+#include "store/latest_results.h"
+
 #include <inttypes.h>
 
-#include "store/store.h"
+#include "store/editions.h"
+#include "store/folder.h"
+#include "store/listings.h"
+#include "store/shown_models.h"
 
-/* All the tasks with one model, dataset, protocol, chunk and stride. */
+/* One way in which a cell was scored. */
+typedef struct {
+    const planned_task *task;
+    kept_work *work; /* NULL if it can answer for nothing. */
+    size_t dataset_index;
+} attempt;
+
+/* One model's tasks with one dataset, selection, protocol, chunk and stride. */
 typedef struct {
     const planned_task *latest;
-    const planned_task *latest_read; /* The latest whose model was read, or NULL. */
-    size_t model_rank, dataset_rank;
+    const listing *listing;
+    GArray *attempts; /* On the model as it now is, the latest last. */
+    bool has_older_version;
 } cell;
 
 typedef struct {
     const char *const *folders;
-    GArray *cells;
-    /* The latest task: of each model that was read, of each dataset, and of each dataset under each protocol. */
-    GHashTable *models, *datasets, *listings;
-    GHashTable *document_lists; /* By listing, once they are read. */
+    name_filter *filter;
+    listings *listings;
+    uint64_t last_run_start_us;
+    GPtrArray *results;
 } merger;
 
-static int compare_times(const void *a, const void *b) {
-    uint64_t x = ((const planned_task *)a)->time_us, y = ((const planned_task *)b)->time_us;
-    return (x > y) - (x < y);
+static void cell_free(void *data) {
+    g_array_unref(((cell *)data)->attempts);
+    g_free(data);
+}
+
+static void add_attempt(cell *c, const planned_task *t) {
+    for (size_t i = c->attempts->len; i-- > 0;)
+        if (!digest_compare(store_key(&g_array_index(c->attempts, attempt, i).task->made_by), store_key(&t->made_by)))
+            g_array_remove_index(c->attempts, i);
+    g_array_append_vals(c->attempts, &(attempt){.task = t}, 1);
+}
+
+/* A name that led nowhere may have been mistyped, and is not missed for ever. */
+static bool is_owed(const merger *g, const planned_task *t) {
+    return t->trouble == TROUBLE_NOT_FOUND ? t->run_start_us == g->last_run_start_us
+                                           : t->trouble != TROUBLE_BEING_WRITTEN;
 }
 
 static int compare_cells(const void *a, const void *b) {
-    const cell *x = a, *y = b;
-    if (x->model_rank != y->model_rank)
-        return x->model_rank < y->model_rank ? -1 : 1;
-    return (x->dataset_rank > y->dataset_rank) - (x->dataset_rank < y->dataset_rank);
+    size_t x = (*(cell *const *)a)->listing->rank, y = (*(cell *const *)b)->listing->rank;
+    return (x > y) - (x < y);
 }
 
-/* Names are interned, so their addresses serve as keys. */
-static char *listing_key(const planned_task *t) {
-    return g_strdup_printf("%p %s", (const void *)t->dataset, t->made_by.protocol);
-}
-
-static const char *cell_key(const planned_task *t) {
-    g_autofree char *key =
-        g_strdup_printf("%p %p %s %" PRIu64 " %" PRIu64, (const void *)t->model, (const void *)t->dataset,
-                        t->made_by.protocol, t->made_by.chunk, t->made_by.stride);
-    return g_intern_string(key);
-}
-
-/* Numbers names in the order in which they are first seen. */
-static size_t rank_of(GHashTable *ranks, const char *name) {
-    if (!g_hash_table_contains(ranks, name))
-        g_hash_table_insert(ranks, (char *)name, GSIZE_TO_POINTER(g_hash_table_size(ranks)));
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(ranks, name));
-}
-
-static void find_latest(merger *m, GArray *tasks) {
-    g_autoptr(GHashTable) cell_ranks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) model_ranks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) dataset_ranks = g_hash_table_new(NULL, NULL);
-    g_array_sort(tasks, compare_times);
-    for (size_t i = 0; i < tasks->len; i++) {
-        planned_task *t = &g_array_index(tasks, planned_task, i);
-        size_t index = rank_of(cell_ranks, cell_key(t));
-        if (index == m->cells->len) {
-            cell first = {NULL, NULL, rank_of(model_ranks, t->model), rank_of(dataset_ranks, t->dataset)};
-            g_array_append_val(m->cells, first);
+static bool find_cells(const merger *g, const shown_model *m, GPtrArray *cells, errbuf *err) {
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < m->tasks->len; i++) {
+        const planned_task *t = m->tasks->pdata[i];
+        if (!is_owed(g, t) || !name_filter_keeps(g->filter, m->name, m->training.run, t->dataset, t->selection))
+            continue;
+        g_autofree char *key =
+            g_strdup_printf("%p %p %s %" PRIu64 " %" PRIu64, (const void *)t->dataset, (const void *)t->selection,
+                            t->made_by.protocol, t->made_by.chunk, t->made_by.stride);
+        cell *c = g_hash_table_lookup(by_key, key);
+        if (!c) {
+            g_ptr_array_add(cells, c = g_new0(cell, 1));
+            g_hash_table_insert(by_key, g_steal_pointer(&key), c);
+            c->attempts = g_array_new(FALSE, FALSE, sizeof(attempt));
+            if (!(c->listing = listings_find(g->listings, t, err)))
+                return false;
         }
-        cell *c = &g_array_index(m->cells, cell, index);
         c->latest = t;
-        g_hash_table_insert(m->datasets, (char *)t->dataset, t);
-        g_hash_table_insert(m->listings, listing_key(t), t);
-        if (t->made_by.scorer) {
-            c->latest_read = t;
-            g_hash_table_insert(m->models, (char *)t->model, t);
-        }
+        if (shown_model_was_read_by(m, t))
+            add_attempt(c, t);
+        else
+            c->has_older_version |= t->made_by.scorer != NULL;
     }
-    g_array_sort(m->cells, compare_cells);
-}
-
-static document_list *find_inventory(merger *m, const planned_task *listing, errbuf *err) {
-    document_list *c = g_hash_table_lookup(m->document_lists, listing);
-    for (const char *const *folder = m->folders; !c && *folder; folder++)
-        if ((c = store_read_documents(*folder, listing->document_list_id, err)))
-            g_hash_table_insert(m->document_lists, (planned_task *)listing, c);
-    return c;
-}
-
-static const char *find_outdated(const merger *m, const planned_task *t, const planned_task *listing) {
-    const planned_task *model = g_hash_table_lookup(m->models, t->model),
-                       *dataset = g_hash_table_lookup(m->datasets, t->dataset);
-    if (t->made_by.scorer && (digest_compare(t->made_by.model_digest, model->made_by.model_digest) ||
-                              digest_compare(t->made_by.tokenizer_digest, model->made_by.tokenizer_digest)))
-        return "only an older version of the model was scored";
-    return digest_compare(listing->text_digest, dataset->text_digest) ? "only an older version of the text was scored"
-                                                                      : NULL;
-}
-
-/* Records are kept by document, so they may answer for a later version of the dataset than their run saw. */
-static bool add_cell(merger *m, const cell *c, GPtrArray *results, errbuf *err) {
-    const planned_task *t = c->latest_read ? c->latest_read : c->latest;
-    g_autofree char *key = listing_key(t);
-    const planned_task *listing = g_hash_table_lookup(m->listings, key);
-    result heading = {.model = t->model, .dataset = t->dataset, .made_by = t->made_by};
-    heading.text_digest = listing->text_digest;
-    if ((heading.missing = find_outdated(m, t, listing))) {
-        heading.made_by =
-            (provenance){.protocol = t->made_by.protocol, .chunk = t->made_by.chunk, .stride = t->made_by.stride};
-        *result_list_add(results) = heading;
-        return true;
-    }
-    document_list *documents = find_inventory(m, listing, err);
-    if (!documents)
-        return false;
-    g_autoptr(dataset_progress) progress = dataset_progress_new(documents, &t->made_by, c->latest->shard.count);
-    for (const char *const *folder = m->folders; c->latest_read && *folder; folder++)
-        if (!store_read_records(*folder, store_key(&t->made_by), progress, err))
-            return false;
-    dataset_progress_add_results(progress, &heading, results);
+    g_ptr_array_sort(cells, compare_cells);
     return true;
 }
 
-bool store_read_results(const char *const *folders, GPtrArray *results, errbuf *err) {
+static double roughness(const provenance *made_by) {
+    return precision_bound(made_by->scorer, made_by->precision);
+}
+
+/* Records are kept by document, so they may answer for a later version of the dataset than their run saw. */
+static void ask_for_attempts(cell *c, GHashTable *works) {
+    for (size_t i = 0; c->listing->documents && i < c->attempts->len; i++) {
+        attempt *a = &g_array_index(c->attempts, attempt, i);
+        const provenance *own = &a->task->made_by,
+                         *latest = &g_array_index(c->attempts, attempt, c->attempts->len - 1).task->made_by;
+        if (own != latest &&
+            (own->prefix != latest->prefix || (roughness(own) >= roughness(latest) && !own->reference)))
+            continue;
+        char hex[DIGEST_HEX_SIZE];
+        if (!(a->work = g_hash_table_lookup(works, digest_to_hex(hex, store_key(own)))))
+            g_hash_table_insert(works, g_strdup(hex), a->work = kept_work_new(own));
+        a->dataset_index =
+            kept_work_add_dataset(a->work, c->listing->documents, c->listing->id, c->latest->shard.count);
+    }
+}
+
+static result heading_for(const shown_model *m, const cell *c, const planned_task *t, const char *missing) {
+    result heading = planned_task_heading(t, missing);
+    heading.model = m->name;
+    heading.text_digest = c->listing->text;
+    heading.made_by.training = m->training;
+    return heading;
+}
+
+static const char *trouble_of(const shown_model *m, const cell *c) {
+    return m->latest->trouble == TROUBLE_FAILED && c->latest->trouble ? model_trouble_text(TROUBLE_FAILED) : NULL;
+}
+
+static void add_unscored(const merger *g, const shown_model *m, const cell *c) {
+    result heading = heading_for(m, c, c->latest, model_trouble_text(c->latest->trouble));
+    heading.made_by = (provenance){.protocol = heading.made_by.protocol,
+                                   .chunk = heading.made_by.chunk,
+                                   .stride = heading.made_by.stride,
+                                   .training = m->training};
+    if (!heading.missing && !c->listing->documents)
+        heading.missing = "only an older version of the text was scored";
+    if (!heading.missing && c->has_older_version)
+        heading.missing = "only an older version of the model was scored";
+    if (heading.missing) {
+        *result_list_add(g->results) = heading;
+        return;
+    }
+    g_autoptr(dataset_progress) nothing =
+        dataset_progress_new(c->listing->documents, &heading.made_by, c->latest->shard.count);
+    dataset_progress_add_results(nothing, &heading, g->results);
+}
+
+static const result *whole_of(const GPtrArray *results) {
+    return results->pdata[0];
+}
+
+/* Whether the results of an earlier attempt stand, in place of those chosen so far. */
+static bool is_finer(const GPtrArray *earlier, const GPtrArray *chosen) {
+    return !whole_of(earlier)->missing &&
+           roughness(&whole_of(earlier)->made_by) < roughness(&whole_of(chosen)->made_by);
+}
+
+static bool compares_better(const GPtrArray *earlier, const GPtrArray *chosen) {
+    const provenance *own = &whole_of(earlier)->made_by;
+    if (!own->reference || whole_of(earlier)->missing)
+        return false;
+    return !chosen || (!digest_compare(own->reference_digest, whole_of(chosen)->made_by.reference_digest) &&
+                       is_finer(earlier, chosen));
+}
+
+static void take_comparisons(GPtrArray *results, const GPtrArray *compared) {
+    for (size_t i = 0; i < results->len; i++) {
+        result *r = results->pdata[i];
+        const result *other = compared->pdata[i];
+        result_units_clear(&r->comparison.units);
+        r->comparison = other->comparison;
+        r->comparison.units = result_units_copy(&other->comparison.units);
+        r->made_by.reference = other->made_by.reference;
+        r->made_by.reference_digest = other->made_by.reference_digest;
+    }
+}
+
+/* The rate is that of the finest attempt, and the comparison that of the finest with the latest reference. */
+static void add_cell(const merger *g, const shown_model *m, const cell *c) {
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *rated = NULL, *compared = NULL;
+    for (size_t i = c->attempts->len; i-- > 0;) {
+        const attempt *a = &g_array_index(c->attempts, attempt, i);
+        if (!a->work)
+            continue;
+        GPtrArray *results = result_list_new();
+        g_ptr_array_add(all, results);
+        result heading = heading_for(m, c, a->task, NULL);
+        kept_work_add_results(a->work, a->dataset_index, &heading, results);
+        rated = !rated || is_finer(results, rated) ? results : rated;
+        compared = compares_better(results, compared) ? results : compared;
+    }
+    if (!rated) {
+        add_unscored(g, m, c);
+        return;
+    }
+    result *whole = rated->pdata[0];
+    if (whole->missing && trouble_of(m, c))
+        whole->missing = trouble_of(m, c);
+    if (!whole->missing && compared && compared != rated && compared->len == rated->len)
+        take_comparisons(rated, compared);
+    for (size_t i = 0; i < rated->len; i++)
+        g_ptr_array_add(g->results, g_steal_pointer(&rated->pdata[i]));
+}
+
+static bool add_model(const merger *g, const shown_model *m, errbuf *err) {
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(cell_free);
+    g_autoptr(GHashTable) works =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)kept_work_free);
+    if (!find_cells(g, m, cells, err))
+        return false;
+    for (size_t i = 0; i < cells->len; i++)
+        ask_for_attempts(cells->pdata[i], works);
+    g_autoptr(GList) unread = g_hash_table_get_values(works);
+    for (const GList *work = unread; work; work = work->next)
+        if (!kept_work_read(work->data, g->folders, err))
+            return false;
+    for (size_t i = 0; i < cells->len; i++)
+        add_cell(g, m, cells->pdata[i]);
+    return true;
+}
+
+bool latest_results_read(const char *const *folders, const results_query *query, name_filter *filter,
+                         GPtrArray *results, errbuf *err) {
     g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(planned_task));
-    for (const char *const *folder = folders; *folder; folder++) {
+    for (size_t i = 0; folders[i]; i++) {
         size_t n_before = tasks->len;
-        if (!store_read_tasks(*folder, tasks, err))
+        if (!plan_read_tasks(folders[i], i, tasks, err))
             return false;
         if (tasks->len == n_before)
-            return error_set(err, "%s: holds no results; a run with --results makes such a folder", *folder);
+            return error_set(err, "%s: holds no results; a run with --results makes such a folder", folders[i]);
     }
-    g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(cell));
-    g_autoptr(GHashTable) models = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) datasets = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) document_lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)document_list_free);
-    merger m = {folders, cells, models, datasets, listings, document_lists};
-    find_latest(&m, tasks);
-    for (size_t i = 0; i < cells->len; i++)
-        if (!add_cell(&m, &g_array_index(cells, cell, i), results, err))
+    results_edition edition;
+    if (!editions_choose(tasks, query->edition, &edition, err))
+        return false;
+    if (query->found)
+        *query->found = edition;
+    g_autoptr(listings) lists = listings_new(folders, tasks);
+    g_array_sort(tasks, plan_compare_times);
+    g_autoptr(GPtrArray) models = shown_models_find(tasks);
+    merger g = {folders, filter, lists, edition.time_us, results};
+    for (size_t i = 0; i < models->len; i++)
+        if (!add_model(&g, models->pdata[i], err))
             return false;
     return true;
 }

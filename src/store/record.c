@@ -23,6 +23,8 @@ static const char *const count_names[N_COUNTS] = {
     [COUNT_NANOSECONDS] = "nanoseconds",
 };
 
+static const char *const block_names[N_SERIES] = {"blocks", "reference_blocks", "divergence_blocks", "token_blocks"};
+
 void record_clear(window_record *r) {
     g_clear_pointer(&r->blocks, g_free);
     g_clear_pointer(&r->divergence_bins, g_array_unref);
@@ -56,14 +58,15 @@ static void append_field(GString *line, const char *name, uint64_t count) {
     append_count(line, "", count);
 }
 
-static void append_blocks(GString *line, const char *name, const uint64_t counts[N_BLOCKS]) {
+static void append_counts(GString *line, const char *name, const uint64_t *counts, size_t n) {
     append_key(line, name);
-    for (size_t i = 0; i < N_BLOCKS; i++)
+    for (size_t i = 0; i < n; i++)
         append_count(line, i ? "," : "[", counts[i]);
     g_string_append_c(line, ']');
 }
 
 void record_to_line(const window_record *r, GString *lines) {
+    size_t start = lines->len;
     char hex[DIGEST_HEX_SIZE];
     g_string_append_c(g_string_append(g_string_append(lines, LINE_START), digest_to_hex(hex, r->text)), '"');
     append_field(lines, "window", r->index);
@@ -71,59 +74,95 @@ void record_to_line(const window_record *r, GString *lines) {
     for (size_t i = 0; i < N_COUNTS; i++)
         if (r->counts[i])
             append_field(lines, count_names[i], r->counts[i]);
-    if (r->blocks)
-        append_blocks(lines, "blocks", r->blocks->sums[SERIES_MICRONATS]);
-    if (r->blocks && r->divergence_bins)
-        append_blocks(lines, "reference_blocks", r->blocks->sums[SERIES_REFERENCE_MICRONATS]);
+    const record_positions *p = &r->positions;
+    if (p->last) {
+        append_counts(lines, "positions", (const uint64_t[]){p->first, p->last}, 2);
+        append_counts(lines, "position_micronats", p->micronats, position_bin(p->last) + 1);
+    }
+    for (size_t which = 0; r->blocks && which < (r->divergence_bins ? N_SERIES : 1); which++)
+        append_counts(lines, block_names[which], r->blocks->sums[which], N_BLOCKS);
     if (r->divergence_bins) {
         g_string_append(lines, ",\"divergence_bins\":[");
         for (size_t i = 0; i < r->divergence_bins->len; i++)
             append_count(lines, i ? "," : "", g_array_index(r->divergence_bins, uint16_t, i));
         g_string_append_c(lines, ']');
     }
-    g_string_append(lines, "}\n");
+    journal_end_line(lines, start);
 }
 
-bool record_peek_text(const char *line, size_t size_bytes, digest *text) {
-    size_t n_before = strlen(LINE_START);
-    return size_bytes > n_before + DIGEST_HEX_SIZE && !memcmp(line, LINE_START, n_before) &&
-           digest_from_hex(line + n_before, text);
+/* There may be tens of millions of records, all written by the function above. Reading just that form is many times
+ * faster than building a JSON tree of each. */
+typedef struct {
+    const char *at, *end;
+} scanner;
+
+static bool take(scanner *s, const char *text) {
+    size_t length = strlen(text);
+    bool is_next = length <= (size_t)(s->end - s->at) && !memcmp(s->at, text, length);
+    s->at += is_next ? length : 0;
+    return is_next;
 }
 
-static bool parse_blocks(const json_t *array, uint64_t counts[N_BLOCKS]) {
-    for (size_t i = 0; array && i < N_BLOCKS; i++)
-        if (!journal_to_count(json_array_get(array, i), &counts[i]))
+static bool take_key(scanner *s, const char *name) {
+    scanner ahead = *s;
+    bool is_next = take(&ahead, ",\"") && take(&ahead, name) && take(&ahead, "\":");
+    *s = is_next ? ahead : *s;
+    return is_next;
+}
+
+static bool take_count(scanner *s, uint64_t *count) {
+    enum { MAX_DIGITS = 19 };
+    const char *first = s->at;
+    for (*count = 0; s->at < s->end && s->at - first < MAX_DIGITS && *s->at >= '0' && *s->at <= '9'; s->at++)
+        *count = 10 * *count + (*s->at - '0');
+    return s->at > first && *count <= COUNT_LIMIT;
+}
+
+static bool take_counts(scanner *s, uint64_t *counts, size_t n) {
+    for (size_t i = 0; i < n; i++)
+        if (!take(s, i ? "," : "[") || !take_count(s, &counts[i]))
             return false;
-    return true;
+    return take(s, "]");
 }
 
-static bool parse_bins(const json_t *array, GArray *bins) {
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        uint64_t count;
-        if (!journal_to_count(json_array_get(array, i), &count) || count > UINT16_MAX)
+static bool take_positions(scanner *s, record_positions *p) {
+    uint64_t range[2];
+    if (!take_counts(s, range, 2) || !range[0] || range[0] > range[1])
+        return false;
+    p->first = range[0];
+    p->last = range[1];
+    return take_key(s, "position_micronats") && take_counts(s, p->micronats, position_bin(p->last) + 1);
+}
+
+static bool take_bins(scanner *s, GArray *bins) {
+    if (!take(s, "["))
+        return false;
+    for (uint64_t bin; !take(s, "]"); g_array_append_vals(bins, &(uint16_t){bin}, 1))
+        if ((bins->len && !take(s, ",")) || !take_count(s, &bin) || bin > UINT16_MAX)
             return false;
-        g_array_append_vals(bins, &(uint16_t){count}, 1);
-    }
     return true;
 }
 
 bool record_from_line(const char *line, size_t size_bytes, window_record *r) {
-    g_autoptr(json_t) object = json_loadb(line, size_bytes, 0, NULL);
-    if (!journal_to_digest(json_object_get(object, "text"), &r->text) ||
-        !journal_to_count(json_object_get(object, "window"), &r->index) ||
-        !journal_to_count(json_object_get(object, "windows"), &r->n_windows) || r->index >= r->n_windows)
+    scanner s = {line, line + size_bytes};
+    if (!take(&s, LINE_START) || s.end - s.at < DIGEST_HEX_SIZE || !digest_from_hex(s.at, &r->text))
         return false;
-    for (size_t i = 0; i < N_COUNTS; i++) {
-        const json_t *count = json_object_get(object, count_names[i]);
-        if (count && !journal_to_count(count, &r->counts[i]))
+    s.at += DIGEST_HEX_SIZE;
+    if (!take_key(&s, "window") || !take_count(&s, &r->index) || !take_key(&s, "windows") ||
+        !take_count(&s, &r->n_windows) || r->index >= r->n_windows)
+        return false;
+    for (size_t i = 0; i < N_COUNTS; i++)
+        if (take_key(&s, count_names[i]) && !take_count(&s, &r->counts[i]))
+            return false;
+    if (take_key(&s, "positions") && !take_positions(&s, &r->positions))
+        return false;
+    for (size_t which = 0; which < N_SERIES && take_key(&s, block_names[which]); which++) {
+        r->blocks = r->blocks ? r->blocks : g_new0(record_blocks, 1);
+        if (!take_counts(&s, r->blocks->sums[which], N_BLOCKS))
             return false;
     }
-    const json_t *blocks = json_object_get(object, "blocks"), *bins = json_object_get(object, "divergence_bins");
-    r->blocks = blocks ? g_new0(record_blocks, 1) : NULL;
-    r->divergence_bins = bins ? g_array_new(FALSE, FALSE, sizeof(uint16_t)) : NULL;
-    if (blocks &&
-        !(parse_blocks(blocks, r->blocks->sums[SERIES_MICRONATS]) &&
-          parse_blocks(json_object_get(object, "reference_blocks"), r->blocks->sums[SERIES_REFERENCE_MICRONATS])))
+    if (take_key(&s, "divergence_bins") &&
+        !take_bins(&s, r->divergence_bins = g_array_new(FALSE, FALSE, sizeof(uint16_t))))
         return false;
-    return parse_bins(bins, r->divergence_bins);
+    return take_key(&s, "check") || take(&s, "}");
 }

@@ -83,7 +83,29 @@ test_one_model_s_failure_keeps_the_others_results() {
     expect_equal "$(field model '.compression_rate' | xargs)" "gpt2 xz"
     expect_equal "$(field model '.missing' | xargs)" "broken absent"
     expect_status 1 compress_eval report results --format jsonl
-    expect_equal "$(field model '.missing' | xargs)" broken
+    expect_equal "$(field missing .missing | xargs)" "the model failed the model was not found"
+    rows -m xz --results results "$TEXTS"
+    expect_status 1 compress_eval report results --format jsonl
+    expect_equal "$(field model .missing)" broken
+    succeeds compress_eval report results --model '!broken'
+}
+
+test_another_tokenizer_may_not_contradict_the_model_s_own() {
+    cp -r "$TINY" other
+    edit_json other/tokenizer.json '.model.vocab |= (. + {e: .q, q: .e})'
+    expect_status 1 compress_eval -m "$TINY" --tokenizer other "$TEXTS"
+    expect_in stderr "a tokenizer of its own"
+    rows -m "$TINY" --tokenizer "$TINY/tokenizer.json" "$TEXTS"
+    mkdir bare && cp "$TINY"/{config.json,model.safetensors} bare
+    rows -m bare --tokenizer other "$TEXTS"
+}
+
+test_messages_never_reach_a_file_that_takes_a_closed_descriptor() {
+    compress_eval -v -m "$TINY" --per-token tokens.csv "$TEXTS" 2>&- >stdout
+    expect_not_in tokens.csv compress_eval:
+    expect_status 1 bash -c 'compress_eval "$@" >&-' - -m xz --results results "$TEXTS"
+    succeeds compress_eval report results
+    expect_equal "$(cat stderr)" ""
 }
 
 test_wrong_command_lines() {
@@ -117,7 +139,8 @@ tokenize -m xz a.txt
 tokenize -m a -m b a.txt
 tokenize -m a a.txt --chunk 8
 report
-report r -m xz
+report r --chunk 8
+-m xz a.txt --title Ours
 LINES
     expect_status 2 compress_eval -m xz a.txt --chunks 8
     expect_in stderr 'did you mean "--chunk"'
@@ -125,7 +148,7 @@ LINES
 
 test_max_bytes_takes_decimal_units() {
     seq 1000 1999 | jq -c '{text: "line \(.)."}' >lines.jsonl
-    for size in 2000 2k '2 kB' 0.002M; do
+    for size in 2000 2000B 2k '2 kB' 0.002M 2e3 1.953125KiB; do
         rows -m gzip --max-bytes "$size" lines.jsonl
         expect_equal "$(field bytes)" 2000
     done
@@ -171,8 +194,9 @@ test_a_closed_pipe_ends_quietly() {
     repeat 'Some words. ' 500000 >long.txt
     for command in "tokenize" "--per-token -"; do
         # shellcheck disable=SC2086
-        env --default-signal=PIPE compress_eval $command -m "$TINY" long.txt 2>stderr | head -c 1 >stdout
-        expect_equal "${PIPESTATUS[0]}, $(cat stderr)" "141, "
+        env --default-signal=PIPE compress_eval $command -m "$TINY" long.txt 2>stderr | head -c 1 >stdout || status=$?
+        expect_equal "${status:-}, $(cat stderr)" "141, "
+        status=
     done
 }
 

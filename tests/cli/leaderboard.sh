@@ -47,10 +47,24 @@ test_columns_that_are_no_compression_rates_are_never_averaged() {
     refused 'column "bpc_cc" is not a compression rate' bits.csv
     printf 'model,news,year\na,9,2025\n' >year.csv
     refused 'year.csv:2: column "year": 2025 is not a compression rate' year.csv
-    printf 'model,news,code,layers,average\na,9,5,32,7\n' >layers.csv
+    printf 'model,news,code,depth,average\na,9,5,32,7\n' >layers.csv
     refused '7 is not the mean of the 3 other columns' layers.csv
     printf 'model,news,code\na,9,5\nb,1O,5\n' >typo.csv
     refused 'typo.csv:3: column "news": "1O" is not a number' typo.csv
+}
+
+test_a_size_in_any_unit_is_no_dataset() {
+    for form in size_bytes:1e9:4e9 size_gib:0.9313:3.7253 'File size (MB):1000:4000' GB:1:4; do
+        IFS=: read -r header small large <<<"$form"
+        printf 'model,%s,news,paramedics\nsmall,%s,9,7\nlarge,%s,8,6\n' "$header" "$small" "$large" >sizes.csv
+        succeeds compress_eval report sizes.csv
+        has_line '1 large 4 8.000 6.000 7.000'
+    done
+    printf 'model,size_gb,size_gib,news\na,1,0.93,9\n' >twice.csv
+    succeeds compress_eval report twice.csv
+    has_line '1 a 1 9.000'
+    printf 'model,vram_gb,news\na,1,9\n' >memory.csv
+    refused 'column "vram_gb" is not a compression rate' memory.csv
 }
 
 test_two_published_tables_are_never_ranked_together_even_through_csv() {

@@ -3,6 +3,8 @@
 # shellcheck source=tests/support/scoring.sh
 . "$ROOT/tests/support/scoring.sh"
 
+FORMAT_1=$ROOT/tests/data/results_format_1
+
 report() { succeeds compress_eval report --format jsonl "$@"; }
 has_records() { [ "$(stored_windows results)" -gt 0 ]; }
 
@@ -55,16 +57,77 @@ test_nothing_that_changed_is_answered_from_old_results() {
     expect_equal "$(new_windows -m model text.txt)" 1
 }
 
-test_a_report_shows_each_name_s_latest_version() {
-    echo one >a.txt && echo two >b.txt
-    rows -m "m=$TINY" --results results a.txt b.txt
-    rows -m "m=$MODELS/llama" --results results a.txt
+test_a_model_that_comes_to_lie_in_another_s_place_replaces_it() {
+    echo one >a.txt && echo two >b.txt && cp -r "$TINY" m
+    rows -m m --results results a.txt b.txt
+    rm -r m && cp -r "$MODELS/llama" m
+    rows -m m --results results a.txt
     mv stdout latest
     expect_status 1 compress_eval report results --format jsonl
     expect_equal "$(head -n 1 stdout)" "$(cat latest)"
     expect_in stderr "older version of the model"
-    rows -m "m=$TINY" --results results a.txt b.txt
+    truncate -s 1000 m/model.safetensors
+    expect_status 1 compress_eval -m m --results results b.txt
+    expect_status 1 compress_eval report results --format jsonl
+    expect_equal "$(field compression_rate | xargs)" "null null"
+    rm -r m && cp -r "$TINY" m
+    expect_equal "$(new_windows -m m a.txt b.txt)" 0
     report results
+}
+
+test_different_models_of_one_name_are_all_shown() {
+    mkdir a b && cp -r "$TINY" a/final && cp -r "$MODELS/llama" b/final && echo one >a.txt
+    rows -m a/final --results results a.txt
+    rows -m b/final --results results a.txt
+    report results
+    expect_equal "$(field model | xargs)" "a/final b/final"
+    rows -m a/final -m b/final --results results a.txt
+    mv stdout together
+    report results
+    expect_same_file stdout together
+    rows -m "m=$TINY" --results first a.txt
+    rows -m "m=$MODELS/llama" --results second a.txt
+    report first second
+    jq -se 'length == 2 and all(.model == "m (\(.model_hash[:8]))")' stdout
+}
+
+test_a_sample_or_a_rougher_run_displaces_nothing() {
+    local notes=$FORMAT_1/texts/notes.jsonl
+    rows -m "$TINY" --precision exact --by kind --results results "$notes"
+    mv stdout finest
+    rows -m "$TINY" --precision fast --results results "$notes"
+    rows -m "$TINY" -m xz --max-bytes 60 --results results "$notes"
+    report results --selection whole
+    expect_same_file stdout finest
+    succeeds compress_eval report results
+    expect_equal "$(grep -c '^Protocol' stdout), $(grep -c 'sample of 60 bytes' stdout)" "2, 1"
+    rows -m "$TINY" --reference "$MODELS/qwen2" --by kind --results results "$notes"
+    field kl_divergence >divergences
+    rows -m "$TINY" --results results "$notes"
+    report results --selection whole
+    expect_equal "$(field nats)" "$(jq .nats finest)"
+    expect_equal "$(field kl_divergence)" "$(cat divergences)"
+}
+
+test_a_changed_digit_is_found_and_scored_again() {
+    rows -m "$TINY" --results results "$TEXTS"
+    digits >first
+    sed -i -E '2s/"micronats":([0-9])([0-9])/"micronats":\2\1\1/' results/records/*/*.jsonl
+    expect_status 1 compress_eval report results
+    expect_in stderr "passed over 1 damaged line"
+    expect_equal "$(new_windows -m "$TINY" "$TEXTS")" 1
+    expect_equal "$(digits)" "$(cat first)"
+    printf x | dd of="$(echo results/totals/*)" bs=1 seek=150 conv=notrunc status=none
+    report results
+    expect_equal "$(digits)" "$(cat first)"
+}
+
+test_datasets_that_share_documents_score_them_once() {
+    head -n 2 "$TEXTS" >part.jsonl
+    expect_equal "$(new_windows -m "$TINY" "$TEXTS" part.jsonl)" 6
+    digits >shared
+    rows -m "$TINY" "$TEXTS" part.jsonl
+    expect_equal "$(digits)" "$(cat shared)"
 }
 
 test_results_from_other_text_are_not_ranked_together() {
@@ -118,9 +181,9 @@ test_damaged_lines_are_named_and_scored_again() {
 
 test_a_later_format_is_refused() {
     rows -m xz --results results "$TEXTS"
-    sed -i '1s/"version":1/"version":2/' results/records/*/*.jsonl
+    sed -i '1s/"version":2/"version":3/' results/records/*/*.jsonl
     expect_status 1 compress_eval report results
-    expect_in stderr "format version 2"
+    expect_in stderr "format version 3"
     mkdir empty
     expect_status 1 compress_eval report empty
     expect_in stderr "holds no results"
@@ -177,15 +240,17 @@ test_the_slurm_script_maps_array_tasks_to_shards() {
     expect_equal "$(field documents)" 6
 }
 
-test_a_folder_of_format_version_1_is_read() {
-    local line file
-    while IFS= read -r line; do
-        case $line in
-        "== "*) file=results/${line#== } && mkdir -p "${file%/*}" ;;
-        *) echo "$line" >>"$file" ;;
-        esac
-    done <"$ROOT/tests/data/results.txt"
+# The folder and its rows are as version 0.1.0 wrote them.
+test_a_folder_of_format_1_opens_whole_and_can_be_added_to() {
+    cp -r "$FORMAT_1/folder" results
     report results
-    expect_equal "$(jq -r '"\(.model) \(.group) \(.bytes)"' stdout | xargs)" \
-        "gpt2 null 17 gpt2 a 13 gpt2 b 4 gpt2 null 5 xz null 17 xz a 13 xz b 4"
+    jq -ne --slurpfile old "$FORMAT_1/rows.jsonl" --slurpfile new stdout '($old | length) == ($new | length) and
+        all([$old, $new] | transpose[]; .[1] as $row | .[0] | to_entries | all(.value as $was | $row[.key] |
+            . == $was or (type == "number" and (. - $was | fabs) < 1e-12 * ($was | fabs))))'
+    diff -r results "$FORMAT_1/folder"
+    # The baseline's records still serve; the engine's are of older arithmetic.
+    expect_equal "$(new_windows -m gzip --by kind --chunk 64 "$FORMAT_1/texts/notes.jsonl")" 0
+    expect_equal "$(new_windows -m "$TINY" -m "$MODELS/qwen2" --by kind --chunk 64 "$FORMAT_1/texts/notes.jsonl")" 10
+    report results
+    expect_equal "$(field model '.group == null' | xargs)" "gpt2 gpt2 gzip llama qwen2"
 }

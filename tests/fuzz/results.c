@@ -42,7 +42,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     unpack(text ? text : "", folder, paths);
     FILE *out = fopen("/dev/null", "w");
     errbuf err = {0};
-    if (!report_paths(out, size % 2 ? REPORT_CSV : REPORT_TABLE, (const char *[]){folder, NULL}, &err))
+    if (!report_paths(out,
+                      &(report_options){.format = size % 2 ? REPORT_CSV : REPORT_TABLE, .query.wants_positions = true},
+                      (const char *[]){folder, NULL}, &err))
         g_assert(*err.message);
     fclose(out);
     for (size_t i = paths->len; i-- > 0;)

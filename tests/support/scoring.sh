@@ -3,6 +3,8 @@
 MODELS=$ROOT/tests/data/models
 TINY=$MODELS/gpt2
 TEXTS=$ROOT/tests/data/protocols/texts.jsonl
+# The hashes of passing models stay out of the user's cache, and downloads stay in it.
+export HF_HOME=${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface} XDG_CACHE_HOME=$BUILD/tests/cache
 
 # rows ARGUMENT...: scores, and leaves the result rows in ./stdout.
 rows() { succeeds compress_eval --threads 1 --format jsonl "$@"; }

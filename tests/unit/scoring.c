@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "score/count_documents.h"
-#include "score/model_pass.h"
-#include "score/run.h"
+#include "score/spill.h"
+#include "score/text_work.h"
+#include "store/latest_results.h"
 #include "support/unit.h"
 
 #define MODEL "tests/data/models/gpt2"
@@ -18,7 +18,7 @@ typedef struct {
 } fixture;
 
 static void append_named(GArray *list, const char *name, const char *source) {
-    g_array_append_vals(list, &(named_source){g_intern_string(name), g_intern_string(source)}, 1);
+    g_array_append_vals(list, &(named_source){.name = g_intern_string(name), .source = g_intern_string(source)}, 1);
 }
 
 static fixture fixture_new(guint32 seed) {
@@ -26,6 +26,7 @@ static fixture fixture_new(guint32 seed) {
     f.corpus_path = g_build_filename(f.folder, "corpus.jsonl", NULL);
     f.results_path = g_build_filename(f.folder, "results", NULL);
     f.request = (run_request){
+        .work = &text_work,
         .models = g_array_new(FALSE, FALSE, sizeof(named_source)),
         .datasets = g_array_new(FALSE, FALSE, sizeof(named_source)),
         .chunks = g_array_new(FALSE, FALSE, sizeof(size_t)),
@@ -78,7 +79,7 @@ static fixture random_fixture(guint32 seed) {
     f.request.stride = p->takes_stride ? pick(&f, 3, chunk) : 0;
     f.request.corpus.group_by = p->joins_documents ? NULL : "kind";
     if (pick(&f, 0, 2) == 0)
-        f.request.reference = (named_source){g_intern_string("other"), "tests/data/models/qwen2"};
+        f.request.reference = (named_source){.name = g_intern_string("other"), .source = "tests/data/models/qwen2"};
     g_autoptr(GString) lines = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < n_documents; i++) {
@@ -111,6 +112,13 @@ static char *describe(const GPtrArray *results) {
         describe_array(text, r->units.sizes);
         describe_array(text, r->units.amounts);
         g_string_append_printf(text, " %a", c->change_margin);
+        describe_array(text, c->units.sizes);
+        describe_array(text, c->units.amounts);
+        for (size_t k = 0; r->positions && k < r->positions->len; k++) {
+            const result_position *at = &g_array_index(r->positions, result_position, k);
+            g_string_append_printf(text, " %zu-%zu %zu %a", (size_t)at->first, (size_t)at->last, (size_t)at->n_tokens,
+                                   at->nats);
+        }
     }
     return g_string_free(text, FALSE);
 }
@@ -125,7 +133,9 @@ static char *run_once(const fixture *f) {
 static char *read_folder(const fixture *f) {
     errbuf err = {0};
     g_autoptr(GPtrArray) results = result_list_new();
-    assert_ok(store_read_results((const char *[]){f->results_path, NULL}, results, &err), &err);
+    g_autoptr(name_filter) all = name_filter_new(&(results_query){0});
+    assert_ok(latest_results_read((const char *[]){f->results_path, NULL}, &(results_query){0}, all, results, &err),
+              &err);
     return describe(results);
 }
 
@@ -204,8 +214,8 @@ static double score_in_batches(const char *lines, size_t batch_tokens, const cha
     assert_true(g_file_set_contents(f.corpus_path, lines, -1, NULL));
     g_autoptr(corpus) c = corpus_open(f.corpus_path, &f.request.corpus, &err);
     g_autoptr(document_list) documents = count_documents(c, false, &err);
-    g_autoptr(scored_model) s = scored_model_open(MODEL, &f.request.scoring, &err);
-    assert_ok(s, &err);
+    g_autoptr(scored_model) s = scored_model_load(MODEL, &f.request.scoring, &err);
+    assert_ok(s && scored_model_start(s, &f.request.scoring, &err), &err);
     g_autoptr(GString) calls = g_string_new(NULL);
     g_autoptr(GString) unwritten = g_string_new(NULL);
     spy watcher = {{.batch_tokens = batch_tokens, .score = spy_score}, s->scorer, calls};
@@ -214,8 +224,17 @@ static double score_in_batches(const char *lines, size_t batch_tokens, const cha
     planned_task t = {.made_by = {.protocol = "default", .chunk = 4, .stride = 4}, .shard = {0, 1}};
     g_autoptr(dataset_progress) l = dataset_progress_new(documents, &t.made_by, 1);
     progress_meter m = {.line = progress_start("", ""), .total_bytes = 1};
-    job j = {.task = &t, .corpus = c, .documents = documents, .progress = l, .meter = &m, .unwritten = unwritten};
-    assert_ok(model_pass_run(&j, &watched, NULL, &err), &err);
+    job j = {.task = &t,
+             .source = c,
+             .documents = documents,
+             .progress = l,
+             .meter = &m,
+             .n_threads = 2,
+             .scored = &watched,
+             .spill = spill_new(),
+             .unwritten = unwritten};
+    assert_ok(model_pass_run(&j, &err), &err);
+    spill_free(j.spill);
     assert_string_equal(calls->str, want_calls);
     g_autoptr(GPtrArray) results = result_list_new();
     dataset_progress_add_results(l, &(result){0}, results);
@@ -232,6 +251,8 @@ TEST(every_chunk_has_one_bos_and_calls_are_filled_across_documents) {
 
 int main(void) {
     log_shift_verbosity(-1);
+    g_autofree char *cache = g_build_filename(g_getenv("BUILD") ? g_getenv("BUILD") : "build", "tests", "cache", NULL);
+    g_setenv("XDG_CACHE_HOME", cache, TRUE);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shards_merge_to_the_unsharded_digits),
         cmocka_unit_test(a_run_resumes_from_files_cut_anywhere),

@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "hub/locate.h"
 #include "table/decode.h"
 
 static void append(GArray *list, const char *name, const char *source) {
     g_autofree char *valid = name ? g_utf8_make_valid(name, -1) : NULL;
-    named_source item = {g_intern_string(valid), g_intern_string(source)};
+    named_source item = {.name = g_intern_string(valid), .source = g_intern_string(source), .is_named = name};
     g_array_append_val(list, item);
 }
 
@@ -40,7 +41,7 @@ bool names_add(GArray *list, const char *argument, errbuf *err) {
         return error_usage(err, "\"%s\" is neither a path nor NAME=PATH", argument);
     if (name && add_paths(list, name, source))
         return true;
-    if (strpbrk(source, "*?") && !hub_is_dataset(source))
+    if (strpbrk(source, "*?") && !hub_is_dataset(source) && !locate_names_several(source))
         return error_usage(err, "%s: no path matches this pattern", argument);
     append(list, name, source);
     return true;
@@ -57,6 +58,40 @@ bool names_add_from_file(GArray *list, const char *path, errbuf *err) {
         if (*g_strstrip(lines[i]) && *lines[i] != '#' && !names_add(list, lines[i], err))
             return error_at(err, "%s:%zu", path, i + 1);
     return list->len > n_before || error_usage(err, "%s: lists no models", path);
+}
+
+static void tell_downloads(const char *name, const GArray *found, bool discards) {
+    double total_bytes = 0, largest_bytes = 0;
+    for (size_t i = 0; i < found->len; i++) {
+        total_bytes += g_array_index(found, located_gguf, i).download_bytes;
+        largest_bytes = MAX(largest_bytes, g_array_index(found, located_gguf, i).download_bytes);
+    }
+    g_autofree char *total = g_format_size(total_bytes), *largest = g_format_size(largest_bytes);
+    if (total_bytes == 0)
+        return;
+    log_message(LOG_NOTE,
+                discards ? "%s: %u models, up to %s to download, of which at most %s is on disk at a time"
+                         : "%s: %u models, %s to download; with --discard, at most %s would be on disk at a time",
+                name, found->len, total, largest);
+}
+
+bool names_expand_ggufs(GArray *list, bool discards, errbuf *err) {
+    for (size_t i = 0; i < list->len;) {
+        named_source item = g_array_index(list, named_source, i++);
+        if (g_file_test(item.source, G_FILE_TEST_EXISTS) || !locate_names_several(item.source))
+            continue;
+        g_autoptr(GArray) found = locate_several(item.source, err);
+        if (!found)
+            return false;
+        tell_downloads(item.source, found, discards);
+        g_array_remove_index(list, --i);
+        for (size_t k = 0; k < found->len; k++) {
+            item.source = g_intern_string(g_array_index(found, located_gguf, k).name);
+            item.content = g_array_index(found, located_gguf, k).content;
+            g_array_insert_val(list, i++, item);
+        }
+    }
+    return true;
 }
 
 static char *full_name(const char *source) {

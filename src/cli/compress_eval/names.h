@@ -9,3 +9,5 @@ MUST_USE bool names_add(GArray *list, const char *argument, errbuf *err);
 MUST_USE bool names_add_from_file(GArray *list, const char *path, errbuf *err);
 /* Names each that has no name by the shortest end of its path that no other shares. kind is for messages: "models". */
 MUST_USE bool names_complete(GArray *list, const char *kind, errbuf *err);
+/* Puts the GGUF models that owner/name:GLOB stands for in its place, and says how much there is to download. */
+MUST_USE bool names_expand_ggufs(GArray *list, bool discards, errbuf *err);

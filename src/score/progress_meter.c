@@ -1,6 +1,4 @@
-#include "backend/progress_meter.h"
-
-#include <glib.h>
+#include "score/job.h"
 
 void progress_meter_begin_batch(progress_meter *m, work_amount batch) {
     m->done.n_bytes += m->batch.n_bytes;
