@@ -4,6 +4,10 @@
 
 #include "model/model.h"
 
+/* Stored results are keyed by it. Raise it when a release changes any model's losses by more than its precision's
+ * bound, be it in a kernel, a decoder, a tokenizer or the reading of a config, so that no run resumes on old ones. */
+enum { ENGINE_ARITHMETIC_VERSION = 1 };
+
 typedef enum { PRECISION_EXACT, PRECISION_HIGH, PRECISION_FAST } engine_precision;
 extern const char *const engine_precision_names[]; /* In that order, then NULL. */
 

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,16 @@ static void refuse_unknown_option(const command *cmd, const char *message, errbu
     error_usage(err, "unknown option %s; %s", word, suggestion);
 }
 
+/* The next file that we opened would take a closed one's number, and get what is meant for it. Each stand-in is open
+ * the wrong way, so that using it still fails. */
+static void hold_standard_descriptors(void) {
+    for (int fd = 0; fd <= 2; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd ? O_RDONLY : O_WRONLY);
+}
+
 char **command_parse(const command *cmd, char **argv, errbuf *err) {
+    hold_standard_descriptors();
     g_set_prgname(cmd->program);
     char **rest = NULL;
     const GOptionEntry remaining[] = {

@@ -12,7 +12,7 @@ homebrew='gcc make pkg-config glib icu4c libcsv gsl cairo pango webp jansson yaj
 packages="$packages ${EXTRA_PACKAGES:-}"
 for goal; do
     case $goal in
-    test | check) packages="$packages libcmocka-dev jq curl python3 bzip2 xz-utils zstd zip time parallel git poppler-utils" ;;
+    test | check) packages="$packages libcmocka-dev jq curl python3 bzip2 xz-utils zstd zip time parallel strace git poppler-utils" ;;
     sanitize | fuzz) packages="$packages clang libclang-rt-dev llvm" ;;
     lint | format) packages="$packages clang-format clang-tidy shellcheck eslint" ;;
     bench) packages="$packages jq time hyperfine" ;;

@@ -24,6 +24,7 @@ static const char DETAILS[] =
     "\n"
     "MODEL is [NAME=] and a Hugging Face folder, a GGUF file, a Hub name (owner/name[@revision][:Q4_K_M]),\n"
     "ollama:NAME:TAG, a quoted glob, or one of gzip, bzip2, xz and zstd. With --server it is the served name.\n"
+    "'owner/name:*' is every GGUF model of a repository.\n"
     "DATASET is [NAME=] and a file of text, JSON Lines, JSON, CSV, TSV, Parquet or WET, a folder or archive of them,\n"
     "hf://datasets/OWNER/NAME[@REVISION][/GLOB], or - for standard input.\n"
     "\n"
@@ -48,10 +49,12 @@ static const struct {
     const char *name;
     size_t offset;
     int uses;
-    const char *value, *help;
+    const char *value, *help; /* A switch has no value. */
 } TABLE[] = {
-    {"model", AT(models), SCORE | TOKENIZE | REPEATS, "MODEL", "A model to score; may be repeated"},
+    {"model", AT(models), SCORE | TOKENIZE | REPORT | REPEATS, "MODEL",
+     "A model to score or, as a glob, to report; may be repeated"},
     {"models", AT(model_files), SCORE | REPEATS, "FILE", "Read models from a file, one a line"},
+    {"discard", AT(discard), SCORE, NULL, "Delete each download after its turn, so that one is on disk at a time"},
     {"reference", AT(reference), SCORE, "MODEL", "Also measure each model's KL divergence from this one"},
     {"tokenizer", AT(tokenizer), SCORE | TOKENIZE, "MODEL", "Take the tokenizer from here and not from each model"},
     {"server", AT(server), SCORE, "URL", "Score through a vLLM or SGLang server"},
@@ -78,18 +81,28 @@ static const struct {
     {"kernels", AT(kernels), SCORE, "NAME", "Force a kernel set (default: the best that this machine runs)"},
     {"threads", AT(threads), SCORE, "N", "Threads to use (default: all that this process may)"},
 
-    {"format", AT(format), SCORE | REPORT, "FORMAT", "table (default), csv, jsonl, markdown or html"},
+    {"format", AT(format), SCORE | REPORT, "FORMAT", "table (default), csv, jsonl, markdown, latex or html"},
     {"results", AT(results), SCORE, "DIR", "Keep results in this folder, and resume from it"},
     {"shard", AT(shard), SCORE, "K/N", "Do only part K, from 0, of N; needs --results"},
     {"per-token", AT(per_token), SCORE, "FILE", "Write each token's id and loss as CSV, which reveals the text"},
+    {"positions", AT(positions), SCORE | REPORT, NULL, "Also give the loss by position in the chunk"},
+
+    {"dataset", AT(datasets), REPORT | REPEATS, "GLOB", "Report only these datasets; !GLOB leaves some out"},
+    {"selection", AT(selections), REPORT | REPEATS, "GLOB", "Report only these samples or periods, or: whole"},
+    {"edition", AT(edition), REPORT, "N|DATE", "Report the folder as it was before its text changed, or at a date"},
+    {"against", AT(against), REPORT, "MODEL", "Give each model's paired change from this one"},
+    {"title", AT(title), REPORT, "TEXT", "The leaderboard's title"},
+    {"date", AT(date), REPORT, "TEXT", "The date to put under the title"},
+    {"about", AT(about), REPORT, "FILE", "A table with a name, description and link for datasets and models"},
 };
 
-static const char *const ACTION_NAMES[] = {[ACTION_TOKENIZE] = "tokenize", [ACTION_REPORT] = "report"};
+static const char *const ACTION_NAMES[] = {
+    [ACTION_SCORE] = "scoring", [ACTION_TOKENIZE] = "tokenize", [ACTION_REPORT] = "report"};
 
 void options_clear(options *o) {
     g_strfreev(o->operands);
     for (size_t i = 0; i < G_N_ELEMENTS(TABLE); i++) {
-        void *value = G_STRUCT_MEMBER(void *, o, TABLE[i].offset);
+        void *value = TABLE[i].value ? G_STRUCT_MEMBER(void *, o, TABLE[i].offset) : NULL;
         if (TABLE[i].uses & REPEATS)
             g_strfreev(value);
         else
@@ -110,13 +123,20 @@ static void take_action(options *o, const char *first_argument) {
     }
 }
 
+static bool is_given(const options *o, size_t index) {
+    return TABLE[index].value ? G_STRUCT_MEMBER(void *const, o, TABLE[index].offset) != NULL
+                              : G_STRUCT_MEMBER(const gboolean, o, TABLE[index].offset);
+}
+
 bool options_parse(options *o, char **argv, errbuf *err) {
     GOptionEntry entries[G_N_ELEMENTS(TABLE) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(TABLE); i++)
         entries[i] = (GOptionEntry){
             .long_name = TABLE[i].name,
             .short_name = TABLE[i].offset == AT(models) ? 'm' : 0,
-            .arg = TABLE[i].uses & REPEATS ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_FILENAME,
+            .arg = !TABLE[i].value           ? G_OPTION_ARG_NONE
+                   : TABLE[i].uses & REPEATS ? G_OPTION_ARG_FILENAME_ARRAY
+                                             : G_OPTION_ARG_FILENAME,
             .arg_data = G_STRUCT_MEMBER_P(o, TABLE[i].offset),
             .description = TABLE[i].help,
             .arg_description = TABLE[i].value,
@@ -126,7 +146,7 @@ bool options_parse(options *o, char **argv, errbuf *err) {
         return false;
     take_action(o, argv[1]);
     for (size_t i = 0; i < G_N_ELEMENTS(TABLE); i++)
-        if (G_STRUCT_MEMBER(void *, o, TABLE[i].offset) && !(TABLE[i].uses & 1 << o->action))
+        if (is_given(o, i) && !(TABLE[i].uses & 1 << o->action))
             return error_usage(err, "--%s has no meaning for %s", TABLE[i].name, ACTION_NAMES[o->action]);
     return true;
 }

@@ -15,6 +15,8 @@ typedef struct {
     char *protocol, *chunk, *stride, *prefix;
     char *precision, *device, *kernels, *threads;
     char *format, *results, *shard, *per_token;
+    char **datasets, **selections, *edition, *against, *title, *date, *about;
+    gboolean discard, positions;
 } options;
 
 /* Fills zeroed options, and refuses those that the action has no use for. Exits after --help and --version. */

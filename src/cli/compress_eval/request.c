@@ -6,9 +6,9 @@
 #include "backend/baseline.h"
 #include "backend/server.h"
 #include "base/output.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/compress_eval/names.h"
+#include "table/number.h"
 
 enum { MAX_CHUNK = 1 << 24, MAX_THREADS = 1024 };
 
@@ -41,6 +41,8 @@ static bool read_reference(run_request *q, const options *o, errbuf *err) {
 static bool read_models(run_request *q, const options *o, errbuf *err) {
     if (!add_all(q->models, o->models, names_add, err) || !add_all(q->models, o->model_files, names_add_from_file, err))
         return false;
+    if (!names_expand_ggufs(q->models, o->discard, err))
+        return false;
     if (!q->models->len)
         return error_usage(err, "name a model with -m, as in: compress_eval -m xz notes.txt (--help says more)");
     if (o->action == ACTION_TOKENIZE && q->models->len > 1)
@@ -60,21 +62,15 @@ static bool read_datasets(run_request *q, const options *o, errbuf *err) {
                             : error_usage(err, "name a dataset: a file, a folder, or - for standard input");
 }
 
-/* Decimal units, as everywhere in the project. */
+/* Unlike in a table, a bare number counts bytes, and a letter alone is a decimal unit. */
 static bool read_size(const char *text, uint64_t *size_bytes, errbuf *err) {
-    static const char UNITS[] = "kmgt";
-    g_autofree char *number = g_ascii_strdown(text, -1);
-    size_t length = strlen(number);
-    length -= g_str_has_suffix(number, "b");
-    const char *unit = length ? strchr(UNITS, number[length - 1]) : NULL;
-    number[length - (unit != NULL)] = '\0';
-    double value;
-    bool is_number = text_to_double(g_strchomp(number), &value);
-    for (const char *step = UNITS; unit && step <= unit; step++)
-        value *= 1000;
-    if (!is_number || value < 1 || value > 1e18)
+    int length = (int)strlen(text) - (g_str_has_suffix(text, "b") || g_str_has_suffix(text, "B"));
+    const char *unit = length && strchr("kmgti", g_ascii_tolower(text[length - 1])) ? "B" : "bytes";
+    g_autofree char *with_unit = g_strdup_printf("%.*s%s", length, text, unit);
+    double gigabytes;
+    if (!number_parse(with_unit, NUMBER_GIGABYTES, &gigabytes, err) || gigabytes < 1e-9 || gigabytes > 1e9)
         return error_usage(err, "--max-bytes: \"%s\" is not a size such as 50000, 500k or 2M", text);
-    *size_bytes = (uint64_t)(value + 0.5);
+    *size_bytes = (uint64_t)(gigabytes * 1e9 + 0.5);
     return true;
 }
 
@@ -95,6 +91,21 @@ static bool read_corpus_options(corpus_options *reading, const options *o, errbu
         .keeps_bom = o->protocol && !g_str_equal(o->protocol, "default"),
     };
     return !o->max_bytes || read_size(o->max_bytes, &reading->max_bytes, err);
+}
+
+/* A sample or a period gets a leaderboard of its own, under this name. */
+static const char *describe_selection(const corpus_options *reading) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *const *glob = reading->include; glob && *glob; glob++)
+        g_string_append_printf(text, ", files %s", *glob);
+    if (reading->since)
+        g_string_append_printf(text, ", since %s", reading->since);
+    if (reading->until)
+        g_string_append_printf(text, ", until %s", reading->until);
+    if (reading->max_bytes)
+        g_string_append_printf(text, ", sample of %" G_GUINT64_FORMAT " bytes", reading->max_bytes);
+    g_autofree char *valid = text->len ? g_utf8_make_valid(text->str + strlen(", "), -1) : NULL;
+    return g_intern_string(valid);
 }
 
 static bool read_chunks(run_request *q, const char *list, errbuf *err) {
@@ -187,11 +198,15 @@ bool request_from_options(run_request *request, const options *o, errbuf *err) {
     request->models = g_array_new(FALSE, FALSE, sizeof(named_source));
     request->datasets = g_array_new(FALSE, FALSE, sizeof(named_source));
     request->chunks = g_array_new(FALSE, FALSE, sizeof(size_t));
+    request->work = &text_work;
+    request->discards_downloads = o->discard;
     request->results_folder = o->results;
     request->per_token_path = o->per_token;
+    if (!read_corpus_options(&request->corpus, o, err))
+        return false;
+    request->selection = describe_selection(&request->corpus);
     return read_windows(request, o, err) && read_scorer(&request->scoring, o, err) &&
-           read_corpus_options(&request->corpus, o, err) && read_shard(&request->shard, o, err) &&
-           read_models(request, o, err) && read_datasets(request, o, err) &&
+           read_shard(&request->shard, o, err) && read_models(request, o, err) && read_datasets(request, o, err) &&
            check_output(request, "--results", o->results, err) &&
            check_output(request, "--per-token", o->per_token, err);
 }
