@@ -61,11 +61,29 @@ typedef struct {
     size_t offset, period;
 } query_growth;
 
+/* DeepSeek: the query, if it has a latent, and the keys and values are made from normed latents in place of x. Each key
+ * head is shared_key x, which RoPE turns, and then its part of the key linear's output. */
+typedef struct {
+    linear query, key_value, shared_key;
+    normalizer query_norm, key_value_norm;
+} latents;
+
+/* DeepSeek-V3.2: a position sees only the n_kept for which the sum over heads of weights x * relu(query . key) is
+ * highest. The query is made from the query's latent; it and the one key are turned by the attention's RoPE.
+ * A layer without weights sees what the last layer with them chose. */
+typedef struct {
+    size_t n_heads, head_dim, n_kept;
+    linear query, key, weights;
+    normalizer key_norm;
+} indexer;
+
 typedef struct {
     size_t n_heads, n_kv_heads;
     size_t head_dim, value_dim; /* Of a query or key head; of a value or output head. */
-    linear query, key, value, output;
-    linear output_gate; /* The heads' output is multiplied by sigmoid(output_gate x). */
+    linear query, key, value;
+    linear output_gate; /* The heads' output is multiplied by sigmoid(output_gate x), by element or by head. */
+    latents latents;
+    indexer indexer;
     normalizer query_norm, key_norm, value_norm;
     const rope *rope; /* Layers with equal settings share one. */
     float scale;      /* Of query . key */
@@ -77,17 +95,79 @@ typedef struct {
     int kv_layer;       /* The layer whose keys and values are used: this one, or an earlier one. */
 } attention;
 
+/* Channel c becomes bias[c] + the sum of taps[age][c] times its value `age` positions before, which is 0 before the
+ * window's start. */
+typedef struct {
+    size_t width;
+    const float *taps; /* [width, n_channels] */
+    const float *bias; /* [n_channels]; may be NULL. */
+    bool has_silu;     /* After the sum. */
+} convolution;
+
 /* Gated delta net (Yang et al. 2024). Output head h reads key head h / (n_value_heads / n_key_heads). */
 typedef struct {
     size_t n_key_heads, n_value_heads, key_dim, value_dim, conv_width;
     bool key_heads_are_tiled; /* It reads key head h % n_key_heads instead. */
     linear qkv;               /* All query heads, then all key heads, then all value heads. */
-    linear output_gate, beta, decay, output;
+    linear output_gate, beta, decay;
     const float *conv;       /* [qkv.n_out, conv_width], oldest position first; SiLU follows. */
     const float *decay_rate; /* [n_value_heads], negative: the state shrinks by exp(rate * softplus(decay x + bias)). */
     const float *decay_bias; /* [n_value_heads] */
     normalizer output_norm;
 } delta_net;
+
+/* LFM2: output_gate x * conv(input_gate x * input x) */
+typedef struct {
+    linear input, input_gate, output_gate;
+    convolution conv;
+} short_conv;
+
+/* Mamba-2 (Dao and Gu 2024). With t = clamp(softplus(step x + step_bias)), a head's state becomes
+ * exp(decay_rate * t) S + t key x value, and it gives query S + skip * value.
+ * Then come output_gain(output_norm(silu(output_gate x) * that)). */
+typedef struct {
+    size_t n_heads, head_dim, n_groups, state_dim; /* Neighbouring heads share a group's key and query. */
+    linear input;                                  /* All values, then all keys, then all queries; conv follows. */
+    linear step, output_gate;
+    convolution conv, output_gain;
+    const float *step_bias, *decay_rate, *skip; /* [n_heads] */
+    float least_step, most_step;
+    normalizer output_norm;
+} mamba;
+
+typedef enum {
+    RWKV_RECEPTANCE,
+    RWKV_KEY,
+    RWKV_VALUE,
+    RWKV_DECAY,
+    RWKV_RATE,
+    RWKV_GATE,
+    RWKV_BLEND, /* Not in the first layer. */
+    N_RWKV_BRANCHES
+} rwkv_branch_name;
+
+/* net.up(shift x); then, where it has them, its activation and net.down. */
+typedef struct {
+    convolution shift;
+    feed_forward net;
+    bool is_activated;
+} rwkv_branch;
+
+#define RWKV_LEAST_LOG_DECAY (-0.60653066F) /* -exp(-1/2) */
+#define RWKV_LEAST_LENGTH 1e-12F
+
+/* RWKV-7 (Peng et al. 2025). For one head, with a = sigmoid(rate) and u = key * removal_gain at a length of 1:
+ *   k = key * (1 + (a - 1) * rate_gain), and v = value + sigmoid(blend) * (the first layer's value - value);
+ *   S = diag(exp(RWKV_LEAST_LOG_DECAY * sigmoid(decay))) S - (a * u) x (u S) + k x v;
+ *   it gives gate * (output_norm(receptance S) + (receptance . (bonus * k)) v). */
+typedef struct {
+    size_t n_heads, head_dim;
+    rwkv_branch branches[N_RWKV_BRANCHES];
+    const float *removal_gain, *rate_gain, *bonus; /* [n_heads, head_dim] */
+    normalizer output_norm;                        /* Of one head, but with a gain and a bias for each. */
+} rwkv;
+
+enum { MAX_ACTIVE_GROUPS = 16 };
 
 /* The n_active experts with the highest scores plus choice_bias, weighted by their scores: see engine/routing.h. */
 typedef struct {
@@ -99,6 +179,8 @@ typedef struct {
     size_t n_groups, n_active_groups; /* Only experts of the groups with the best two are chosen; 0 for no groups. */
     const float *expert_scales;       /* [n_experts], multiplying the weights. */
     const feed_forward *experts;      /* [n_experts] */
+    bool weighs_inputs;               /* Llama 4: an expert's weight multiplies its input, not its output. */
+    linear narrowing, widening;       /* Nemotron 3 Super: the experts work between these two. */
     linear dense_gate;                /* One output: the layer's dense part is multiplied by its sigmoid. */
     /* Gemma 4: the router and the experts norm the residual themselves, and both halves are normed before their sum. */
     normalizer router_norm, input_norm, output_norm, dense_output_norm;
@@ -113,13 +195,22 @@ typedef struct {
     activation activation;
 } layer_input;
 
-/* x += residual_scale * mixer_output_norm(mixer(mixer_norm x)), where the mixer is attention or a delta net;
- * x += residual_scale * feed_output_norm((dense + mixture)(feed_norm x)); then the layer's input; x *= output_scale. */
+typedef enum { MIXER_NONE, MIXER_ATTENTION, MIXER_DELTA_NET, MIXER_SHORT_CONV, MIXER_MAMBA, MIXER_RWKV } mixer_kind;
+
+/* x += residual_scale * mixer_output_norm(mixer_output(mixer(mixer_norm x)));
+ * x += residual_scale * feed_output_norm((dense + mixture)(feed_norm x)); then the layer's input; x *= output_scale.
+ * A layer may lack the mixer, or both the dense part and the mixture. */
 typedef struct {
-    normalizer mixer_norm, mixer_output_norm;
-    attention attention; /* n_heads is 0 in a delta-net layer. */
+    mixer_kind mixer; /* The others below are zeros. */
+    attention attention;
     delta_net delta_net;
+    short_conv short_conv;
+    mamba mamba;
+    rwkv rwkv;
+    linear mixer_output;
+    normalizer mixer_norm, mixer_output_norm;
     normalizer feed_norm, feed_output_norm;
+    convolution feed_shift; /* RWKV: follows feed_norm. */
     feed_forward dense;
     mixture mixture;
     layer_input input;

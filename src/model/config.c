@@ -39,12 +39,33 @@ static const synonym gguf_synonyms[] = {
     {"num_experts_per_tok", "expert_used_count"},
     {"moe_intermediate_size", "expert_feed_forward_length"},
     {"shared_expert_intermediate_size", "expert_shared_feed_forward_length"},
+    {"n_shared_experts", "expert_shared_count"},
+    {"n_group", "expert_group_count"},
+    {"topk_group", "expert_group_used_count"},
+    {"routed_scaling_factor", "expert_weights_scale"},
+    {"norm_topk_prob", "expert_weights_norm"},
+    {"first_k_dense_replace", "leading_dense_block_count"},
+    {"decoder_sparse_step", "interleave_moe_layer_step"},
+    {"moe_latent_size", "moe_latent_size"},
+    {"expert_gating_func", "expert_gating_func"},
     {"hidden_size_per_layer_input", "embedding_length_per_layer_input"},
     {"full_attention_interval", "full_attention_interval"},
     {"linear_conv_kernel_dim", "ssm.conv_kernel"},
     {"linear_key_head_dim", "ssm.state_size"},
     {"linear_num_key_heads", "ssm.group_count"},
     {"linear_num_value_heads", "ssm.time_step_rank"},
+    {"linear_conv_kernel_dim", "shortconv.l_cache"},
+    {"head_dim", "wkv.head_size"},
+    {"q_lora_rank", "attention.q_lora_rank"},
+    {"kv_lora_rank", "attention.kv_lora_rank"},
+    {"qk_nope_head_dim", "attention.key_length"},
+    {"qk_nope_head_dim", "attention.key_length_mla"},
+    {"v_head_dim", "attention.value_length"},
+    {"v_head_dim", "attention.value_length_mla"},
+    {"index_n_heads", "attention.indexer.head_count"},
+    {"index_head_dim", "attention.indexer.key_length"},
+    {"index_topk", "attention.indexer.top_k"},
+    {"indexer_types", "attention.indexer.types"},
 };
 
 /* rope.scaling.yarn_attn_factor is left out, as in llama.cpp: its converter puts two different quantities there. */
@@ -117,8 +138,6 @@ static void read_config_json(loader *l, const json_t *whole) {
         config_add(l->settings, "\"rope_parameters\": null");
     if (config != whole && !json_is_false(json_object_get(whole, "tie_word_embeddings")))
         config_add(l->settings, "\"tie_word_embeddings\": true");
-    if (config != whole && has_trait(l, UNCAPPED_IF_WRAPPED))
-        config_add(l->settings, "\"final_logit_softcapping\": null");
 }
 
 static void read_gguf_rope(loader *l, const json_t *own_keys) {
@@ -134,23 +153,6 @@ static void read_gguf_rope(loader *l, const json_t *own_keys) {
         json_object_set_new(parameters, "rope_type", json_string("linear"));
 }
 
-/* Ollama's own Gemma 3 files give the 1B model a soft cap that it lacks, and leave out the larger models' RoPE scaling.
- * Ollama mends both as it loads them, and so must we. */
-static void mend_ollama_gemma3(loader *l, const json_t *metadata) {
-    static const char *const marks[] = {"gemma3.rope.local.freq_base", "gemma3.mm.tokens_per_image",
-                                        "gemma3.vision.block_count", "tokenizer.ggml.add_padding_token"};
-    bool is_ollamas = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-        is_ollamas |= json_object_get(metadata, marks[i]) != NULL;
-    if (!is_ollamas || json_object_get(metadata, "gemma3.rope.scaling.type"))
-        return;
-    double n_layers = json_number_value(json_object_get(metadata, "gemma3.block_count"));
-    if (n_layers == 26)
-        config_add(l->settings, "\"final_logit_softcapping\": null");
-    if (n_layers == 34 || n_layers == 48 || n_layers == 62)
-        config_add(l->settings, "\"rope_parameters\": {\"rope_type\": \"linear\", \"factor\": 8}");
-}
-
 /* The keys that start with the architecture's name, less that name. */
 static json_t *own_keys_of(const json_t *metadata) {
     g_autofree char *prefix = g_strconcat(json_text_at(metadata, "general.architecture", ""), ".", NULL);
@@ -164,7 +166,7 @@ static json_t *own_keys_of(const json_t *metadata) {
 
 static void read_gguf(loader *l, const json_t *metadata) {
     config_add(l->settings, "\"num_key_value_heads\": null, \"head_dim\": null, \"tie_word_embeddings\": true, "
-                            "\"rope_parameters\": {}, \"num_mtp_layers\": null");
+                            "\"rope_parameters\": {}, \"num_mtp_layers\": null, \"expert_gating_func\": null");
     config_add(l->settings, l->family->gguf_defaults);
 
     g_autoptr(json_t) own_keys = own_keys_of(metadata);
@@ -177,13 +179,14 @@ static void read_gguf(loader *l, const json_t *metadata) {
         if (strchr(key, '.'))
             json_object_set(l->settings, key, value);
     read_gguf_rope(l, own_keys);
-    mend_ollama_gemma3(l, metadata);
 }
 
 void config_read(loader *l) {
     l->settings = config_defaults(l->family);
     l->spellings = json_object();
     (l->is_gguf ? read_gguf : read_config_json)(l, checkpoint_config(l->checkpoint));
+    if (l->family->mend)
+        l->family->mend(l);
 }
 
 void config_enter_layer(loader *l, size_t index) {

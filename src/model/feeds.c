@@ -28,6 +28,7 @@ static activation named_activation(loader *l) {
         {"sqrelu", ACTIVATION_RELU_SQUARED},
         {"tanh", ACTIVATION_TANH},
         {"sigmoid", ACTIVATION_SIGMOID},
+        {"xielu", ACTIVATION_XIELU},
     };
     const char *name = setting_text_or(l, "hidden_act", has_trait(l, SCALED_EMBEDDING) ? "gelu_new" : "silu");
     if (has_trait(l, GELU_IS_TANH) && g_str_equal(name, "gelu"))
@@ -39,16 +40,43 @@ static activation named_activation(loader *l) {
     return ACTIVATION_SILU;
 }
 
+/* A GGUF has them among its metadata, by layer. */
+static float xielu_value(loader *l, const char *name, bool is_learned) {
+    l->model->n_parameters += is_learned;
+    g_strlcpy(l->item, name, sizeof l->item);
+    if (!l->is_gguf) {
+        const float *value = weights_constants(l, ROLE_XIELU, 1);
+        return value ? *value : 0;
+    }
+    g_autofree char *key = g_strconcat("xielu.", name, NULL);
+    const json_t *all = json_object_get(checkpoint_config(l->checkpoint), key);
+    const json_t *value = json_is_array(all) ? json_array_get(all, l->layer) : all;
+    if (!json_is_number(value))
+        loader_fail(l, "GGUF metadata: %s has no number for layer %zu", key, l->layer);
+    return json_number_value(value);
+}
+
+static xielu load_xielu(loader *l) {
+    xielu x = {.beta = xielu_value(l, "beta", false), .epsilon = xielu_value(l, "eps", false)};
+    x.alpha_p = log1p(exp(xielu_value(l, "alpha_p", true)));
+    x.alpha_n = log1p(exp(xielu_value(l, "alpha_n", true))) + x.beta;
+    return x;
+}
+
 static feed_forward without_weights(loader *l) {
-    if (!has_trait(l, CLAMPED_EXPERTS))
-        return (feed_forward){.activation = named_activation(l)};
+    if (!has_trait(l, CLAMPED_EXPERTS)) {
+        activation kind = named_activation(l);
+        return (feed_forward){.activation = kind, .xielu = kind == ACTIVATION_XIELU ? load_xielu(l) : (xielu){0}};
+    }
     if (setting_number(l, "swiglu_alpha") != 1.702)
         setting_refuse(l, "swiglu_alpha", "1.702, the only value that the engine knows");
     return (feed_forward){.activation = ACTIVATION_CLAMPED_SWIGLU, .limit = setting_number(l, "swiglu_limit")};
 }
 
 static linear load_stack(loader *l, role r, size_t n_matrices, size_t n_out, size_t n_in) {
-    return weights_stack(l, r, n_matrices, n_out, n_in, weights_have_bias(l, r, FEED_BIAS, "mlp_bias"));
+    bool is_routed = r >= ROLE_EXPERT_GATE && r <= ROLE_ROUTER;
+    return weights_stack(l, r, n_matrices, n_out, n_in,
+                         weights_have_bias(l, r, FEED_BIAS, is_routed ? NULL : "mlp_bias"));
 }
 
 static linear load_matrix(loader *l, role r, size_t n_out, size_t n_in) {
@@ -66,8 +94,7 @@ static void split_gate_and_up(loader *l, linear both, feed_forward *f) {
     }
 }
 
-static feed_forward load_feed_forward(loader *l, feed_roles roles, size_t width) {
-    size_t dim = l->model->dim;
+static feed_forward load_feed_forward(loader *l, feed_roles roles, size_t dim, size_t width) {
     feed_forward f = without_weights(l);
     if (weights_are_expected(l, ROLE_GATE_UP)) {
         split_gate_and_up(l, load_matrix(l, ROLE_GATE_UP, 2 * width, dim), &f);
@@ -80,12 +107,12 @@ static feed_forward load_feed_forward(loader *l, feed_roles roles, size_t width)
     return f;
 }
 
-static void load_stacked_experts(loader *l, feed_forward *experts, size_t n_experts, size_t width) {
-    size_t dim = l->model->dim;
-    bool is_fused = !l->is_gguf || weights_find(l, ROLE_STACKED_GATE_UP);
-    linear gates = is_fused ? load_stack(l, ROLE_STACKED_GATE_UP, n_experts, 2 * width, dim)
-                            : load_stack(l, ROLE_STACKED_GATE, n_experts, width, dim);
-    linear ups = is_fused ? gates : load_stack(l, ROLE_STACKED_UP, n_experts, width, dim);
+static void load_stacked_experts(loader *l, feed_forward *experts, size_t n_experts, size_t dim, size_t width) {
+    bool is_gated = !has_trait(l, UNGATED),
+         is_fused = is_gated && (!l->is_gguf || weights_find(l, ROLE_STACKED_GATE_UP));
+    linear gates = is_gated && !is_fused ? load_stack(l, ROLE_STACKED_GATE, n_experts, width, dim) : (linear){0};
+    linear ups = is_fused ? load_stack(l, ROLE_STACKED_GATE_UP, n_experts, 2 * width, dim)
+                          : load_stack(l, ROLE_STACKED_UP, n_experts, width, dim);
     linear downs = load_stack(l, ROLE_STACKED_DOWN, n_experts, dim, width);
     feed_forward blank = without_weights(l);
     for (size_t e = 0; e < n_experts; e++) {
@@ -94,67 +121,33 @@ static void load_stacked_experts(loader *l, feed_forward *experts, size_t n_expe
         experts[e].up = weights_stack_item(ups, e);
         experts[e].down = weights_stack_item(downs, e);
         if (is_fused)
-            split_gate_and_up(l, experts[e].gate, &experts[e]);
+            split_gate_and_up(l, experts[e].up, &experts[e]);
     }
 }
 
-static const feed_forward *load_experts(loader *l, size_t n_experts) {
-    const char *width_key = setting_value(l, "moe_intermediate_size") ? "moe_intermediate_size" : "intermediate_size";
-    size_t width = setting_size(l, width_key, MAX_WIDTH);
+const feed_forward *feeds_load_experts(loader *l, size_t n_experts, size_t dim, size_t width) {
     feed_forward *experts = loader_allocate(l, n_experts, sizeof *experts);
-    l->expert = 0;
-    if (!weights_find(l, ROLE_EXPERT_GATE) && !weights_find(l, ROLE_EXPERT_DOWN)) {
-        load_stacked_experts(l, experts, n_experts, width);
+    g_strlcpy(l->item, "0", sizeof l->item);
+    if (!weights_find(l, ROLE_EXPERT_UP) && !weights_find(l, ROLE_EXPERT_DOWN)) {
+        load_stacked_experts(l, experts, n_experts, dim, width);
         return experts;
     }
-    for (; l->expert < n_experts; l->expert++)
-        experts[l->expert] =
-            load_feed_forward(l, (feed_roles){ROLE_EXPERT_GATE, ROLE_EXPERT_UP, ROLE_EXPERT_DOWN}, width);
+    for (size_t e = 0; e < n_experts; e++) {
+        g_snprintf(l->item, sizeof l->item, "%zu", e);
+        experts[e] = load_feed_forward(l, (feed_roles){ROLE_EXPERT_GATE, ROLE_EXPERT_UP, ROLE_EXPERT_DOWN}, dim, width);
+    }
     return experts;
 }
 
-static void load_gemma4_norms(loader *l, mixture *m) {
-    size_t dim = l->model->dim;
-    float *gain = weights_values(l, ROLE_ROUTER_GAIN, 1, dim);
-    for (size_t i = 0; gain && i < dim; i++)
-        gain[i] /= sqrt(dim);
-    m->router_norm = weights_bare_norm(l, dim);
-    m->router_norm.gain = gain;
-    m->input_norm = weights_norm(l, ROLE_EXPERTS_NORM, dim);
-    m->output_norm = weights_norm(l, ROLE_EXPERTS_OUTPUT_NORM, dim);
-    m->dense_output_norm = weights_norm(l, ROLE_DENSE_OUTPUT_NORM, dim);
-
-    /* An NVFP4 GGUF has these merged into the scales of the experts' own weights. */
-    const tensor *downs = l->is_gguf ? m->experts[0].down.weights : NULL;
-    if (!downs || !g_str_equal(tensor_format_name(downs), "NVFP4") || weights_find(l, ROLE_EXPERT_SCALES))
-        m->expert_scales = weights_values(l, ROLE_EXPERT_SCALES, 1, m->n_experts);
-}
-
-static bool has_experts(loader *l) {
-    size_t index;
-    const json_t *dense_layer;
-    json_array_foreach (setting_value(l, "mlp_only_layers"), index, dense_layer)
-        if (json_is_number(dense_layer) && json_number_value(dense_layer) == l->layer)
-            return false;
-    return setting_flag_or(l, "enable_moe_block", true) && setting_size_or(l, "num_local_experts", MAX_EXPERTS, 0) &&
-           (l->layer + 1) % setting_size_or(l, "decoder_sparse_step", MAX_CONTEXT, 1) == 0;
-}
-
-static void describe_mixture(loader *l, mixture *m) {
-    m->n_experts = setting_size(l, "num_local_experts", MAX_EXPERTS);
-    m->n_active = setting_size(l, "num_experts_per_tok", m->n_experts);
-    m->renormalizes = setting_flag_or(l, "norm_topk_prob", true);
-    m->router = load_matrix(l, ROLE_ROUTER, m->n_experts, l->model->dim);
-    m->experts = load_experts(l, m->n_experts);
-    if (has_trait(l, GEMMA4_LAYERS))
-        load_gemma4_norms(l, m);
+feed_forward feeds_load_shared_expert(loader *l, size_t width) {
+    return load_feed_forward(l, (feed_roles){ROLE_SHARED_GATE, ROLE_SHARED_UP, ROLE_SHARED_DOWN}, l->model->dim, width);
 }
 
 static feed_forward load_dense(loader *l, bool reuses_keys) {
     size_t width = setting_size_or(l, "intermediate_size", MAX_WIDTH, 4 * l->model->dim);
     if (reuses_keys && setting_flag_or(l, "use_double_wide_mlp", false))
         width *= 2;
-    return load_feed_forward(l, (feed_roles){ROLE_GATE, ROLE_UP, ROLE_DOWN}, width);
+    return load_feed_forward(l, (feed_roles){ROLE_GATE, ROLE_UP, ROLE_DOWN}, l->model->dim, width);
 }
 
 static void describe_input(loader *l, layer_input *in, size_t width) {
@@ -167,22 +160,13 @@ static void describe_input(loader *l, layer_input *in, size_t width) {
     in->output = weights_linear(l, ROLE_INPUT_OUTPUT, m->dim, width, false);
     in->output_norm = weights_norm(l, ROLE_INPUT_OUTPUT_NORM, m->dim);
     in->activation = named_activation(l);
+    if (in->activation == ACTIVATION_XIELU)
+        loader_fail_unknown(l, "activation", "xielu");
 }
 
 void feeds_describe(loader *l, layer *out) {
-    bool is_sparse = has_experts(l);
-    if (is_sparse)
-        describe_mixture(l, &out->mixture);
-
-    size_t shared_width = setting_size_or(l, "shared_expert_intermediate_size", MAX_WIDTH, 0);
-    if (is_sparse && shared_width > 0) {
-        feed_roles roles = {ROLE_SHARED_GATE, ROLE_SHARED_UP, ROLE_SHARED_DOWN};
-        out->dense = load_feed_forward(l, roles, shared_width);
-        out->mixture.dense_gate = weights_linear(l, ROLE_SHARED_WEIGHT, 1, l->model->dim, false);
-    } else if (!is_sparse || has_trait(l, GEMMA4_LAYERS)) {
+    if (!out->mixture.n_experts || has_trait(l, GEMMA4_LAYERS))
         out->dense = load_dense(l, (size_t)out->attention.kv_layer != l->layer);
-    }
-
     size_t input_width = setting_size_or(l, "hidden_size_per_layer_input", MAX_HEAD_DIM, 0);
     if (input_width > 0)
         describe_input(l, &out->input, input_width);

@@ -1,7 +1,9 @@
-/* The parts of a layer that work on each position alone. */
+/* A layer's feed-forward networks, and Gemma 4's input to each layer. */
 #pragma once
 
 #include "model/loader.h"
 
-/* Fills the current layer's dense part, mixture and input. Its mixer is complete. */
+/* Follows mixture_describe(). */
 void feeds_describe(loader *l, layer *out);
+const feed_forward *feeds_load_experts(loader *l, size_t n_experts, size_t dim, size_t width);
+feed_forward feeds_load_shared_expert(loader *l, size_t width);

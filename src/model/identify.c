@@ -5,6 +5,11 @@ static const json_t *gguf_value(const json_t *metadata, const char *architecture
     return json_object_get(metadata, full_key);
 }
 
+static bool is_among(const char *name, const char *names) {
+    g_auto(GStrv) each = g_strsplit(names ? names : "", "|", -1);
+    return g_strv_contains((const char *const *)each, name);
+}
+
 static bool is_encoder_name(const char *name) {
     static const char *const others[] = {"electra", "mpnet", "t5", "mt5", "t5encoder", "bart", NULL};
     return strstr(name, "bert") || g_str_has_suffix(name, "embedding") || g_strv_contains(others, name);
@@ -25,7 +30,7 @@ static const family *identify_gguf(loader *l, const json_t *metadata) {
         json_number_value(gguf_value(metadata, name, "pooling_type")) > 0)
         return refuse_encoder(l, name);
     for (const family *f = families; f < families + n_families; f++)
-        if ((g_strcmp0(f->gguf_name, name) == 0 || g_strcmp0(f->ollama_name, name) == 0) &&
+        if (is_among(name, f->gguf_names) &&
             (!f->gguf_marker || json_number_value(gguf_value(metadata, name, f->gguf_marker)) > 0))
             return f;
     loader_fail_unknown(l, "architecture", name);
@@ -34,7 +39,7 @@ static const family *identify_gguf(loader *l, const json_t *metadata) {
 
 static const family *family_named(const char *name) {
     for (const family *f = families; f < families + n_families; f++)
-        if (g_str_equal(f->name, name) || g_strcmp0(f->wrapper, name) == 0)
+        if (g_str_equal(f->name, name) || is_among(name, f->other_names))
             return f;
     return NULL;
 }

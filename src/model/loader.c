@@ -34,3 +34,8 @@ const char *loader_spellings(const loader *l, role r) {
                *usual = l->is_gguf ? usual_names[r].gguf : usual_names[r].safetensors;
     return own ? own : usual;
 }
+
+void loader_check_groups(loader *l, size_t n_heads, size_t n_shared_heads) {
+    if (n_heads % n_shared_heads != 0)
+        loader_fail(l, "layer %zu: %zu heads cannot share %zu key heads evenly", l->layer, n_heads, n_shared_heads);
+}

@@ -26,7 +26,7 @@ typedef struct {
     double score_factor;
 } layer_positions;
 
-typedef struct {
+struct loader {
     const checkpoint *checkpoint;
     const checkpoint *adapter; /* NULL for none. */
     bool is_gguf;
@@ -40,17 +40,19 @@ typedef struct {
     GTree *tensors;               /* See tensor_index.h. */
     char *prefix;                 /* That their names have in the checkpoint. */
     GHashTable *claimed;          /* The set of tensors that are accounted for. */
-    size_t layer, expert;         /* Being described. */
+    size_t layer;                 /* Being described. */
+    char item[16];                /* An expert's number or the like, for the names that take one. */
     layer_positions positions[2]; /* The latest of a full and of a sliding layer. */
 
     errbuf *err;
     bool failed;
     bool is_unknown; /* The fault is one of the engine's knowledge, not of the file. */
-} loader;
+};
 
 void loader_fail(loader *l, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Fails with `the engine does not know WHAT "NAME"`. */
 void loader_fail_unknown(loader *l, const char *what, const char *name);
+void loader_check_groups(loader *l, size_t n_heads, size_t n_shared_heads);
 /* Zeroed, and freed with the model. */
 void *loader_allocate(loader *l, size_t count, size_t size_bytes);
 /* Those of names.h, in this kind of checkpoint; NULL for none. */

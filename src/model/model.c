@@ -6,9 +6,12 @@
 #include "model/feeds.h"
 #include "model/identify.h"
 #include "model/mixers.h"
+#include "model/mixture.h"
 #include "model/settings.h"
 #include "model/tensor_index.h"
 #include "model/weights.h"
+
+enum { RWKV_CONTEXT = 1 << 20 }; /* It has no bound of its own. This is what its GGUFs state. */
 
 typedef struct {
     model model;
@@ -30,6 +33,8 @@ static void describe_embedding(loader *l, model *m) {
         setting_number_or(l, "embedding_multiplier", has_trait(l, SCALED_EMBEDDING) ? sqrt(m->dim) : 1);
     if (has_trait(l, GLIMMER_LAYERS))
         m->embedding_norm = weights_bare_norm(l, m->dim);
+    if (setting_flag_or(l, "norm_first", false))
+        m->embedding_norm = weights_norm(l, ROLE_EMBEDDING_NORM, m->dim);
     if (has_trait(l, LEARNED_POSITIONS))
         m->positions = weights_table(l, ROLE_POSITIONS, m->context, m->dim);
 }
@@ -38,9 +43,10 @@ static void describe_norms(loader *l, layer *out) {
     size_t dim = l->model->dim;
     if (!has_trait(l, NO_INPUT_NORMS)) {
         out->mixer_norm = weights_norm(l, ROLE_MIXER_NORM, dim);
-        out->feed_norm = has_trait(l, ONE_INPUT_NORM) ? out->mixer_norm : weights_norm(l, ROLE_FEED_NORM, dim);
+        out->feed_norm =
+            has_trait(l, ONE_INPUT_NORM | ONE_PART_LAYERS) ? out->mixer_norm : weights_norm(l, ROLE_FEED_NORM, dim);
     }
-    if (has_trait(l, OUTPUT_NORMS)) {
+    if (setting_flag_or(l, "use_sandwich_norm", has_trait(l, OUTPUT_NORMS))) {
         out->mixer_output_norm = weights_norm(l, ROLE_MIXER_OUTPUT_NORM, dim);
         out->feed_output_norm = weights_norm(l, ROLE_FEED_OUTPUT_NORM, dim);
         float epsilon = setting_number_or(l, "post_norm_eps", out->mixer_output_norm.epsilon);
@@ -59,6 +65,9 @@ static void describe_layers(loader *l, model *m) {
         config_enter_layer(l, i);
         describe_norms(l, &layers[i]);
         mixer_describe(l, &layers[i]);
+        if (has_trait(l, ONE_PART_LAYERS) && layers[i].mixer != MIXER_NONE)
+            continue;
+        mixture_describe(l, &layers[i]);
         feeds_describe(l, &layers[i]);
     }
 }
@@ -99,6 +108,8 @@ static void describe(loader *l, model *m) {
     m->architecture = l->family->name;
     m->dim = setting_size(l, "hidden_size", MAX_WIDTH);
     m->context = m->stated_context = setting_size(l, "max_position_embeddings", MAX_CONTEXT);
+    if (l->family->recurrence == MIXER_RWKV)
+        m->context = MAX(m->context, RWKV_CONTEXT);
     m->n_layers = setting_size(l, "num_hidden_layers", MAX_LAYERS);
     if (l->is_gguf)
         m->n_layers -= setting_size_or(l, "num_mtp_layers", m->n_layers - 1, 0);

@@ -4,6 +4,7 @@
 typedef enum {
     ROLE_HEAD,
     ROLE_EMBEDDING,
+    ROLE_EMBEDDING_NORM,
     ROLE_POSITIONS,
     ROLE_FINAL_NORM,
     ROLE_ROPE_DIVISORS,
@@ -33,20 +34,44 @@ typedef enum {
     ROLE_KEY_NORM,
     ROLE_SINKS,
 
-    ROLE_DELTA_QKV,
+    ROLE_QUERY_LATENT,
+    ROLE_QUERY_LATENT_NORM,
+    ROLE_LATENT_QUERY,
+    ROLE_KEY_VALUE_LATENT,
+    ROLE_KEY_VALUE_LATENT_NORM,
+    ROLE_LATENT_KEY_VALUE,
+    ROLE_LATENT_KEY,
+    ROLE_LATENT_VALUE,
+    ROLE_INDEXER_QUERY,
+    ROLE_INDEXER_KEY,
+    ROLE_INDEXER_KEY_NORM,
+    ROLE_INDEXER_WEIGHTS,
+
+    ROLE_RECURRENT_INPUT,
+    ROLE_RECURRENT_NORM,
+    ROLE_RECURRENT_OUTPUT,
+    ROLE_CONV,
+    ROLE_DECAY_RATE,
+    ROLE_DECAY_BIAS,
     ROLE_DELTA_GATE,
     ROLE_DELTA_BETA,
     ROLE_DELTA_DECAY,
-    ROLE_DELTA_DECAY_RATE,
-    ROLE_DELTA_DECAY_BIAS,
-    ROLE_DELTA_CONV,
-    ROLE_DELTA_NORM,
-    ROLE_DELTA_OUTPUT,
+    ROLE_MAMBA_SKIP,
+    ROLE_RWKV_SHIFT,
+    ROLE_RWKV_SHIFTS,
+    ROLE_RWKV_NARROWING,
+    ROLE_RWKV_WIDENING,
+    ROLE_RWKV_OFFSET,
+    ROLE_RWKV_REMOVAL_GAIN,
+    ROLE_RWKV_RATE_GAIN,
+    ROLE_RWKV_BONUS,
+    ROLE_RWKV_FEED_SHIFT,
 
     ROLE_GATE,
     ROLE_UP,
     ROLE_GATE_UP,
     ROLE_DOWN,
+    ROLE_XIELU,
     ROLE_SHARED_GATE,
     ROLE_SHARED_UP,
     ROLE_SHARED_DOWN,
@@ -59,6 +84,9 @@ typedef enum {
     ROLE_STACKED_GATE_UP,
     ROLE_STACKED_DOWN,
     ROLE_ROUTER,
+    ROLE_CHOICE_BIAS,
+    ROLE_EXPERTS_NARROWING,
+    ROLE_EXPERTS_WIDENING,
     ROLE_ROUTER_GAIN,
     ROLE_EXPERT_SCALES,
     ROLE_EXPERTS_NORM,
@@ -68,10 +96,15 @@ typedef enum {
     N_ROLES
 } role;
 
-/* Names lack their ".weight". In one, `|` parts other spellings and `#` stands for an expert's number. */
+/* Names lack their ".weight". In one, `|` parts other spellings and `#` stands for the loader's item. */
 typedef struct {
     const char *safetensors, *gguf;
 } tensor_name;
 
 /* Llama's names, and for the roles that Llama lacks, those of the first family to have them. */
 extern const tensor_name usual_names[N_ROLES];
+/* Those of family_names.c. */
+extern const tensor_name gpt2_names[N_ROLES], neox_names[N_ROLES], phi_names[N_ROLES], phi3_names[N_ROLES],
+    glm_names[N_ROLES], mixtral_names[N_ROLES], granite_names[N_ROLES], gemma_names[N_ROLES], qwen3_5_names[N_ROLES],
+    gpt_oss_names[N_ROLES], glm_moe_names[N_ROLES], llama4_names[N_ROLES], nemotron_names[N_ROLES], lfm_names[N_ROLES],
+    apertus_names[N_ROLES], rwkv_names[N_ROLES];

@@ -124,12 +124,8 @@ static void scale_yarn(loader *l, draft *d) {
 
 /* One divisor for each pair: a tensor in a GGUF, a list in config.json. NULL on failure. */
 static const float *load_divisors(loader *l, size_t n_pairs, role r, const char *key) {
-    if (l->is_gguf) {
-        uint64_t n_parameters = l->model->n_parameters;
-        const float *divisors = weights_values(l, r, 1, n_pairs);
-        l->model->n_parameters = n_parameters;
-        return divisors;
-    }
+    if (l->is_gguf)
+        return weights_constants(l, r, n_pairs);
     const json_t *list = setting_value(l, key);
     if (json_array_size(list) != n_pairs) {
         g_autofree char *expected = g_strdup_printf("a list of %zu numbers", n_pairs);

@@ -74,3 +74,12 @@ const char *setting_text_or(loader *l, const char *key, const char *fallback) {
         setting_refuse(l, key, "a name");
     return json_is_string(value) ? json_string_value(value) : fallback;
 }
+
+bool setting_lists_layer(const loader *l, const char *key) {
+    size_t index;
+    const json_t *item;
+    json_array_foreach (setting_value(l, key), index, item)
+        if (json_is_number(item) && json_number_value(item) == l->layer)
+            return true;
+    return false;
+}

@@ -16,5 +16,7 @@ double setting_number(loader *l, const char *key);
 double setting_number_or(loader *l, const char *key, double fallback);
 bool setting_flag_or(loader *l, const char *key, bool fallback);
 const char *setting_text_or(loader *l, const char *key, const char *fallback);
+/* Whether a list holds the current layer's number. */
+bool setting_lists_layer(const loader *l, const char *key);
 /* The current layer's item of a list, or NULL if the setting is absent. */
 const json_t *setting_layer_item(loader *l, const char *key);

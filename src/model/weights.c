@@ -12,7 +12,7 @@ static char *format_name(char name[NAME_SIZE], const loader *l, role r, const ch
     int n = r > ROLE_LAYER ? g_snprintf(name, NAME_SIZE, "%s.%zu.", loader_spellings(l, ROLE_LAYER), l->layer) : 0;
     for (const char *c = spellings; *c && *c != '|'; c++) {
         if (*c == '#')
-            n += g_snprintf(name + n, NAME_SIZE - n, "%zu", l->expert);
+            n += g_snprintf(name + n, NAME_SIZE - n, "%s", l->item);
         else
             name[n++] = *c;
     }
@@ -121,7 +121,20 @@ float *weights_values(loader *l, role r, size_t n_rows, size_t n_columns) {
     return decode(l, claim(l, r, weight_suffixes, (size_t[]){1, n_rows, n_columns}));
 }
 
-static float *load_bias(loader *l, role r, size_t n_matrices, size_t width) {
+float *weights_vector(loader *l, role r, size_t n) {
+    const tensor *t = weights_find(l, r);
+    bool is_folded = t && t->n_rows * t->n_columns == n;
+    return weights_values(l, r, is_folded ? t->n_rows : 1, is_folded ? t->n_columns : n);
+}
+
+float *weights_constants(loader *l, role r, size_t n) {
+    uint64_t n_parameters = l->model->n_parameters;
+    float *values = weights_vector(l, r, n);
+    l->model->n_parameters = n_parameters;
+    return values;
+}
+
+float *weights_bias(loader *l, role r, size_t n_matrices, size_t width) {
     return decode(l, claim(l, r, bias_suffixes, (size_t[]){1, n_matrices, width}));
 }
 
@@ -132,7 +145,7 @@ normalizer weights_bare_norm(loader *l, size_t width) {
 }
 
 static bool stores_gain_less_one(const loader *l, role r) {
-    bool is_exception = r == ROLE_DELTA_NORM || (r == ROLE_FINAL_NORM && has_trait(l, GLIMMER_LAYERS));
+    bool is_exception = r == ROLE_RECURRENT_NORM || (r == ROLE_FINAL_NORM && has_trait(l, GLIMMER_LAYERS));
     return has_trait(l, GAINS_FROM_ZERO) && !l->is_gguf && !is_exception;
 }
 
@@ -143,7 +156,7 @@ normalizer weights_norm(loader *l, role r, size_t width) {
             gain[i] += 1;
     normalizer n = weights_bare_norm(l, width);
     n.gain = gain;
-    n.bias = n.kind == NORM_LAYER ? load_bias(l, r, 1, width) : NULL;
+    n.bias = n.kind == NORM_LAYER ? weights_bias(l, r, 1, width) : NULL;
     return n;
 }
 
@@ -156,7 +169,11 @@ bool weights_have_bias(loader *l, role r, trait t, const char *key) {
 /* MXFP4 and bitsandbytes turn the matrices that transformers keeps transposed back to the usual order. */
 static bool is_stored_transposed(const loader *l, role r) {
     bool is_stack = r == ROLE_STACKED_GATE_UP || r == ROLE_STACKED_DOWN;
-    if (l->is_gguf || r < ROLE_LAYER || !has_trait(l, is_stack ? CLAMPED_EXPERTS : TRANSPOSED))
+    bool is_usual =
+        is_stack ? has_trait(l, CLAMPED_EXPERTS) || l->family->router == ROUTER_LLAMA4 : has_trait(l, TRANSPOSED);
+    if (r == ROLE_LATENT_KEY)
+        return true;
+    if (l->is_gguf || r < ROLE_LAYER || !is_usual)
         return false;
     const tensor *t = weights_find(l, r);
     return t && !t->is_transposed && !g_str_equal(tensor_format_name(t), "NF4");
@@ -167,12 +184,18 @@ linear weights_stack(loader *l, role r, size_t n_matrices, size_t n_out, size_t 
     size_t shape[] = {n_matrices, is_transposed ? n_in : n_out, is_transposed ? n_out : n_in};
     linear first = {.n_out = n_out, .n_in = n_in, .is_transposed = is_transposed, .order.group = n_out};
     first.weights = claim_stored(l, r, shape);
-    first.bias = has_bias ? load_bias(l, r, n_matrices, n_out) : NULL;
+    first.bias = has_bias ? weights_bias(l, r, n_matrices, n_out) : NULL;
     return first;
 }
 
 linear weights_linear(loader *l, role r, size_t n_out, size_t n_in, bool has_bias) {
     return weights_stack(l, r, 1, n_out, n_in, has_bias);
+}
+
+linear weights_heads(loader *l, role r, size_t n_heads, size_t head_dim, size_t n_in) {
+    linear all = weights_stack(l, r, n_heads, head_dim, n_in, false);
+    all.n_out = all.order.group = n_heads * head_dim;
+    return all;
 }
 
 linear weights_stack_item(linear first, size_t index) {
@@ -182,16 +205,21 @@ linear weights_stack_item(linear first, size_t index) {
     return first;
 }
 
+const float *weights_reorder(loader *l, const float *rows, size_t n_rows, size_t n_columns, output_order order) {
+    if (!rows || l->failed)
+        return NULL;
+    float *ordered = loader_allocate(l, n_rows * n_columns, sizeof *ordered);
+    for (size_t i = 0; i < n_rows; i++)
+        memcpy(ordered + i * n_columns, rows + output_order_place(&order, i) * n_columns, n_columns * sizeof *rows);
+    return ordered;
+}
+
 linear weights_select(loader *l, linear whole, size_t n_out, output_order order) {
     linear part = whole;
     part.n_out = n_out;
     part.order = order;
-    if (whole.bias && !l->failed) {
-        float *bias = loader_allocate(l, n_out, sizeof *bias);
-        for (size_t i = 0; i < n_out; i++)
-            bias[i] = whole.bias[output_order_place(&order, i)];
-        part.bias = bias;
-    }
+    part.bias = weights_reorder(l, whole.bias, n_out, 1, order);
+    part.addition.up = weights_reorder(l, whole.addition.up, n_out, whole.addition.rank, order);
     return part;
 }
 

@@ -14,6 +14,9 @@ void weights_skip(loader *l, role r);
 const tensor *weights_table(loader *l, role r, size_t n_rows, size_t n_columns);
 /* Decoded, and owned by the model. */
 float *weights_values(loader *l, role r, size_t n_rows, size_t n_columns);
+float *weights_bias(loader *l, role r, size_t n_matrices, size_t width);
+float *weights_vector(loader *l, role r, size_t n);    /* Of any shape. */
+float *weights_constants(loader *l, role r, size_t n); /* Likewise, but not counted among the parameters. */
 /* The family's kind of norm, without a gain. */
 normalizer weights_bare_norm(loader *l, size_t width);
 normalizer weights_norm(loader *l, role r, size_t width);
@@ -24,7 +27,11 @@ bool weights_have_bias(loader *l, role r, trait t, const char *key);
 linear weights_linear(loader *l, role r, size_t n_out, size_t n_in, bool has_bias);
 /* The first of n_matrices in one tensor. */
 linear weights_stack(loader *l, role r, size_t n_matrices, size_t n_out, size_t n_in, bool has_bias);
+/* All the matrices of such a tensor, as the heads of one. */
+linear weights_heads(loader *l, role r, size_t n_heads, size_t head_dim, size_t n_in);
 linear weights_stack_item(linear first, size_t index);
+/* n_rows of a whole array's, as `order` places them there. NULL gives NULL. */
+const float *weights_reorder(loader *l, const float *rows, size_t n_rows, size_t n_columns, output_order order);
 /* n_out of the outputs of a whole matrix, as `order` places them there. */
 linear weights_select(loader *l, linear whole, size_t n_out, output_order order);
 linear weights_slice(loader *l, linear whole, size_t first_out, size_t n_out);

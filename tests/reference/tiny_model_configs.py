@@ -106,6 +106,47 @@ GPT_OSS = EPSILON | {
     "rope_theta": 150000,
     "rope_scaling": yarn(beta_fast=32.0, beta_slow=1.0, truncate=False),
 }
+SIGMOID_EXPERTS = EPSILON | {
+    "moe_intermediate_size": 6,
+    "n_routed_experts": 8,
+    "n_shared_experts": 2,
+    "num_experts_per_tok": 3,
+    "n_group": 1,
+    "topk_group": 1,
+    "norm_topk_prob": True,
+    "routed_scaling_factor": 2.5,
+    "first_k_dense_replace": 1,
+}
+LATENTS = SIGMOID_EXPERTS | {
+    "num_key_value_heads": 4,
+    "q_lora_rank": 14,
+    "kv_lora_rank": 10,
+    "qk_rope_head_dim": 4,
+    "qk_nope_head_dim": 7,
+    "v_head_dim": 5,
+    "scoring_func": "sigmoid",
+}
+INDEXER = LATENTS | {"index_n_heads": 16, "index_head_dim": 6, "index_topk": 420, "n_routed_experts": 4}
+LLAMA4 = EPSILON | {
+    "head_dim": 8,
+    "num_hidden_layers": 4,
+    "intermediate_size": 10,
+    "intermediate_size_mlp": 14,
+    "num_local_experts": 3,
+    "num_experts_per_tok": 1,
+    "interleave_moe_layer_step": 2,
+    "no_rope_layers": [],
+    "rope_scaling": LLAMA3_ROPE | {"original_max_position_embeddings": 128},
+}
+NEMOTRON = {
+    "head_dim": 8,
+    "hidden_size": 16,
+    "ssm_state_size": 5,
+    "n_groups": 2,
+    "conv_kernel": 4,
+    "layer_norm_epsilon": 1e-5,
+    "norm_eps": 1e-5,
+}
 
 MODELS = {
     "llama": Tiny(
@@ -208,7 +249,8 @@ MODELS = {
                 mscale_all_dim=1.0,
                 llama_4_scaling_beta=0.1,
             ),
-        )
+        ),
+        {"growing": {"rope_parameters": yarn(rope_theta=1e6, llama_4_scaling_beta=0.3)}},
     ),
     "mixtral": Tiny(
         text(
@@ -464,4 +506,146 @@ MODELS = {
     ),
     "glm": Tiny(text("glm", "GlmForCausalLM", **EPSILON, hidden_size=32, head_dim=8, seq_length=2048)),
     "glm4": Tiny(text("glm4", "Glm4ForCausalLM", **EPSILON, head_dim=12, attention_bias=False)),
+    "glm4_moe": Tiny(
+        text(
+            "glm4_moe",
+            "Glm4MoeForCausalLM",
+            **SIGMOID_EXPERTS,
+            head_dim=12,
+            attention_bias=True,
+            use_qk_norm=True,
+            num_nextn_predict_layers=1,
+        ),
+        {"unnormalized": {"norm_topk_prob": False}},
+    ),
+    "deepseek_v3": Tiny(
+        text(
+            "deepseek_v3",
+            "DeepseekV3ForCausalLM",
+            **LATENTS | {"n_group": 4, "topk_group": 2},
+            num_nextn_predict_layers=1,
+            rope_scaling=yarn(mscale=0.7, mscale_all_dim=0.7),
+        ),
+        {
+            "ungrouped": {"n_group": 1, "topk_group": 1},
+            "halves": {"rope_interleave": False},
+            "plain": {"rope_scaling": None},
+        },
+    ),
+    "kimi_k25": Tiny(
+        wrapped(
+            "kimi_k25",
+            "Kimi_K25ForConditionalGeneration",
+            text("kimi_k2", **LATENTS | {"n_routed_experts": 4}, attention_bias=True),
+            TOWER | {"pos_emb_height": 2, "pos_emb_width": 2},
+            projection_hidden_size=8,
+            tie_word_embeddings=False,
+        ),
+        gguf=None,
+        new_names=True,
+    ),
+    "deepseek_v32": Tiny(text("deepseek_v32", "DeepseekV32ForCausalLM", **INDEXER), {"few": {"index_topk": 40}}),
+    "glm4_moe_lite": Tiny(
+        text("glm4_moe_lite", "Glm4MoeLiteForCausalLM", **LATENTS | {"q_lora_rank": None, "n_routed_experts": 4})
+    ),
+    "glm_moe_dsa": Tiny(
+        text(
+            "glm_moe_dsa",
+            "GlmMoeDsaForCausalLM",
+            **INDEXER | {"v_head_dim": 11, "first_k_dense_replace": 2},
+            num_hidden_layers=3,
+            index_topk_freq=2,
+        ),
+    ),
+    "llama4": Tiny(
+        text("llama4_text", "Llama4ForCausalLM", **LLAMA4),
+        {
+            "chunked": {"attention_chunk_size": 37},
+            "growing": {"floor_scale": 50, "attn_scale": 0.3},
+            "unnormed": {"use_qk_norm": False},
+            "two": {"num_experts_per_tok": 2},
+            "yarn": {"rope_scaling": yarn(factor=4.0)},
+        },
+    ),
+    "apertus": Tiny(
+        text(
+            "apertus",
+            "ApertusForCausalLM",
+            **EPSILON,
+            rope_theta=12e6,
+            rope_scaling=LLAMA3_ROPE | {"original_max_position_embeddings": 128},
+        )
+    ),
+    "nemotron_h": Tiny(
+        text(
+            "nemotron_h",
+            "NemotronHForCausalLM",
+            **NEMOTRON,
+            mamba_num_heads=2,
+            mamba_head_dim=96,
+            num_hidden_layers=4,
+            hybrid_override_pattern="M-*-",
+        ),
+        {"limited": {"time_step_limit": [0.3, 0.9]}},
+    ),
+    "nemotron_h_moe": Tiny(
+        text(
+            "nemotron_h",
+            "NemotronHForCausalLM",
+            **NEMOTRON,
+            mamba_num_heads=4,
+            mamba_head_dim=16,
+            num_hidden_layers=3,
+            hybrid_override_pattern="ME*",
+            n_routed_experts=5,
+            n_shared_experts=1,
+            num_experts_per_tok=2,
+            moe_intermediate_size=6,
+            moe_latent_size=10,
+            moe_shared_expert_intermediate_size=14,
+            routed_scaling_factor=2.5,
+            norm_topk_prob=True,
+            n_group=1,
+        ),
+    ),
+    "lfm2": Tiny(
+        text(
+            "lfm2",
+            "Lfm2ForCausalLM",
+            intermediate_size=...,
+            block_ff_dim=50,
+            block_multiple_of=4,
+            num_hidden_layers=3,
+            full_attn_idxs=[1],
+            norm_eps=1e-5,
+        )
+    ),
+    "lfm3": Tiny(
+        text(
+            "lfm3",
+            "Lfm3ForCausalLM",
+            head_dim=8,
+            intermediate_size=14,
+            num_hidden_layers=5,
+            sliding_window=24,
+            conv_bias=True,
+        ),
+        gguf=None,
+    ),
+    "rwkv7": Tiny(
+        # RWKV's own code has the epsilon of heads of 64, which this one gives heads of 16.
+        text(
+            "rwkv7",
+            "RWKV7ForCausalLM",
+            hidden_size=32,
+            head_dim=16,
+            norm_eps=4e-5,
+            num_attention_heads=...,
+            num_key_value_heads=...,
+            decay_low_rank_dim=5,
+            a_low_rank_dim=6,
+            v_low_rank_dim=3,
+            gate_low_rank_dim=7,
+        )
+    ),
 }

@@ -4,6 +4,7 @@ Usage: tiny_models.py LLAMA_CPP_CHECKOUT [NAME...]
 The GGUFs come from llama.cpp's own converter, so that its conventions are not ours to get wrong twice.
 """
 
+import copy
 import json
 import re
 import shutil
@@ -11,7 +12,9 @@ import sys
 import tempfile
 import zlib
 from pathlib import Path
+from unittest import mock
 
+import tiny_rwkv
 import tokenizers
 import torch
 import transformers
@@ -50,20 +53,22 @@ def random_like(module, name, value):
     """Large enough that attention is sharp and every gain and bias counts."""
     noise = torch.randn(value.shape)
     kind = type(module).__name__
+    if name == "e_score_correction_bias":
+        return 0.1 * noise
     if name.endswith("bias") or ZERO_CENTRED_NORMS.fullmatch(kind):
         return 0.3 * noise
     if value.dim() == 1:
         return noise - 1 if name == "A_log" else 1 + 0.3 * noise
     if "Embedding" in kind:
         return 0.4 * noise
-    n_in = value.shape[-2] if kind in ("Conv1D", "GptOssExperts") else value.shape[-1]
+    n_in = value.shape[-2] if kind in ("Conv1D", "GptOssExperts", "Llama4TextExperts") else value.shape[-1]
     return noise * (3 if kind == "GptOssExperts" and name == "gate_up_proj" else 1.3) / n_in**0.5
 
 
 def randomize(model):
     for module in model.modules():
         for name, value in [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]:
-            if isinstance(value, torch.nn.Parameter) or name == "layer_scalar":
+            if isinstance(value, torch.nn.Parameter) or name in ("layer_scalar", "e_score_correction_bias"):
                 value.copy_(random_like(module, name, value))
     # Dozens of narrow layers at full strength are chaotic: float32's last bit would decide the result.
     if model.config.get_text_config().num_hidden_layers > 10:
@@ -80,6 +85,15 @@ def with_prediction_layer(weights):
     extra["mtp.fc.weight"] = torch.ones(dim, 2 * dim, dtype=torch.bfloat16)
     for name in ("norm", "pre_fc_norm_embedding", "pre_fc_norm_hidden"):
         extra[f"mtp.{name}.weight"] = torch.ones(dim, dtype=torch.bfloat16)
+    return weights | extra
+
+
+def with_following_layer(weights, n_layers):
+    """DeepSeek and GLM store theirs as one more layer."""
+    last, following = f"model.layers.{n_layers - 1}.", f"model.layers.{n_layers}."
+    extra = {name.replace(last, following): value.clone() for name, value in weights.items() if name.startswith(last)}
+    dim = len(weights["model.norm.weight"])
+    extra[following + "eh_proj.weight"] = torch.ones(dim, 2 * dim, dtype=torch.bfloat16)
     return weights | extra
 
 
@@ -105,6 +119,8 @@ def make_weights(tiny, scratch):
     weights = {name: value.clone() for name, value in load_file(scratch / "model.safetensors").items()}
     if tiny.mxfp4:
         return with_mxfp4_experts(weights)
+    if tiny.config.get("num_nextn_predict_layers"):
+        return with_following_layer(weights, config.num_hidden_layers), weights
     return with_prediction_layer(weights) if config.model_type.startswith("qwen3_5") else weights, weights
 
 
@@ -114,8 +130,8 @@ def count_text_parameters(model):
     return sum(value.numel() for value in text_model.parameters()) + n_layer_scales
 
 
-def score(scratch, config):
-    """Returns the model's size and its config as transformers 5 saves it, with every default; and the nats."""
+def load(scratch, config):
+    """Returns the model's size and its config as transformers 5 saves it, with every default; and the model."""
     if config["model_type"] == "ministral":
         config = config | {"architectures": ["MinistralForCausalLM"]}
     write_json(scratch / "config.json", config)
@@ -128,12 +144,15 @@ def score(scratch, config):
         output_loading_info=True,
     )
     assert not any(loading.values()), loading
-    nats = []
-    for n in WINDOWS:
-        logits = model(input_ids=TOKENS[None, : n - 1], use_cache=False).logits[0]
-        nats.append(torch.nn.functional.cross_entropy(logits, TOKENS[1:n], reduction="none"))
     case = {"full_config": json.loads(config.to_json_string()), "n_parameters": count_text_parameters(model)}
-    return case, torch.cat(nats)
+    return case, lambda tokens: model(input_ids=tokens[None], use_cache=False).logits[0]
+
+
+def score(logits_of):
+    losses = [
+        torch.nn.functional.cross_entropy(logits_of(TOKENS[: n - 1]), TOKENS[1:n], reduction="none") for n in WINDOWS
+    ]
+    return torch.cat(losses)
 
 
 def overlaid(under, over):
@@ -147,7 +166,10 @@ def convert(folder, tiny):
     from conversion import ModelBase, ModelType, get_model_architecture, get_model_class
 
     # The converter expects some old spellings, which transformers 5 drops as it fills in the defaults.
-    settings = overlaid(ModelBase.load_hparams(folder, False), json.loads((folder / "config.json").read_text()))
+    stated = json.loads((folder / "config.json").read_text())
+    # Nemotron-H's defaults would give every model experts, and transformers lacks RWKV-7.
+    is_bare = tiny.config["model_type"] in ("nemotron_h", "rwkv7")
+    settings = stated if is_bare else overlaid(ModelBase.load_hparams(folder, False), stated)
     converter = get_model_class(get_model_architecture(settings, ModelType.TEXT))
     # Only the vocabulary is ours: the converter expects each family's real one.
     transformers.AutoTokenizer.from_pretrained = transformers.PreTrainedTokenizerFast.from_pretrained
@@ -155,16 +177,19 @@ def convert(folder, tiny):
         each.get_vocab_base_pre = lambda self, tokenizer: "gpt-2"
         each.set_vocab = lambda self: self._set_vocab_gpt2()
     options = {"hparams": settings, "eager": True, "fuse_gate_up_exps": tiny.fused_gguf_experts}
-    converter(folder, gguf.LlamaFileType.MOSTLY_BF16, folder.with_suffix(".gguf"), **options).write()
+    with mock.patch.object(ModelBase, "load_hparams", lambda *_, **__: copy.deepcopy(settings)):
+        converter(folder, gguf.LlamaFileType.MOSTLY_BF16, folder.with_suffix(".gguf"), **options).write()
 
 
 def make(name, tiny, scratch):
     torch.manual_seed(zlib.crc32(name.encode()))
-    weights, reference_weights = make_weights(tiny, scratch)
+    is_rwkv = tiny.config["model_type"] == "rwkv7"
+    weights, reference_weights = tiny_rwkv.make_weights(tiny.config) if is_rwkv else make_weights(tiny, scratch)
     save_file(reference_weights, scratch / "model.safetensors", {"format": "pt"})
     cases, base = [], None
     for variant, changes in ({"": {}} | tiny.variants).items():
-        case, nats = score(scratch, tiny.config | changes)
+        case, logits_of = (tiny_rwkv.load if is_rwkv else load)(scratch, tiny.config | changes)
+        nats = score(logits_of)
         base = nats if base is None else base
         assert not variant or (nats - base).abs().max() > 0.02, f"{name}'s {variant} changes nothing"
         nats = [round(value, 5) for value in nats.tolist()]
@@ -185,7 +210,8 @@ def make(name, tiny, scratch):
 
 def write_defaults():
     types = {tiny.config.get("text_config", tiny.config)["model_type"] for tiny in MODELS.values()} | {"ministral"}
-    defaults = {name: transformers.AutoConfig.for_model(name).to_dict() for name in sorted(types)}
+    configs = {name: transformers.AutoConfig.for_model(name) for name in sorted(types - {"rwkv7", "kimi_k2"})}
+    defaults = {name: json.loads(config.to_json_string(use_diff=False)) for name, config in configs.items()}
     write_json(DATA / "model_defaults.json", defaults, separators=(",", ":"))
 
 

@@ -82,6 +82,35 @@ static void is_close_at_every_precision(const char *name) {
     assert_close_to_exact(&o, PRECISION_FAST, 0.2);
 }
 
+static float *score_windows(const model *m, int n_threads, const window *windows, size_t n_windows, bool shares) {
+    errbuf err;
+    g_autoptr(engine) e = engine_open(m, &(engine_options){.precision = PRECISION_HIGH, .n_threads = n_threads}, &err);
+    assert_ok(e, &err);
+    float *nats = g_new0(float, n_windows *MAX_TEST_TOKENS);
+    assert_ok((shares ? engine_score_sharing : engine_score)(e, windows, n_windows, nats, &err), &err);
+    return nats;
+}
+
+/* Windows part from the first early, within a stretch of a recurrence, and past the length that an indexer keeps. */
+static void keeps_its_bits_beside_other_windows(const char *name) {
+    static const size_t forks[] = {470, 1, 70, 71, 440}, lengths[] = {470, 9, 130, 80, 460};
+    enum { N_WINDOWS = G_N_ELEMENTS(forks) };
+    g_auto(opened_model) o = tiny_open(name);
+    int32_t texts[N_WINDOWS][MAX_TEST_TOKENS];
+    window windows[N_WINDOWS];
+    for (size_t w = 0; w < N_WINDOWS; w++) {
+        for (size_t i = 0; i < lengths[w]; i++)
+            texts[w][i] = tokens[i < forks[w] ? i : i + w];
+        windows[w] = (window){texts[w], lengths[w], 1};
+    }
+    g_autofree float *together = score_windows(o.model, 3, windows, N_WINDOWS, true);
+    for (size_t w = 0, first = 0; w < N_WINDOWS; first += lengths[w++] - 1) {
+        g_autofree float *alone = score_windows(o.model, 1, &windows[w], 1, false);
+        assert_memory_equal(alone, together + first, (lengths[w] - 1) * sizeof *alone);
+        assert_memory_equal(alone, together, (forks[w] - 1) * sizeof *alone);
+    }
+}
+
 static void counts_parameters_as_transformers_does(const char *name) {
     g_autoptr(json_t) cases = read_cases(name);
     g_autofree char *gguf = g_strconcat(name, ".gguf", NULL);
@@ -115,10 +144,10 @@ static json_t *worked_out_defaults(const family *f) {
 
 TEST(defaults_are_those_of_transformers) {
     g_autoptr(json_t) references = tiny_read_json("model_defaults.json");
-    assert_int_equal(json_object_size(references), n_families);
+    assert_int_equal(json_object_size(references), n_families - 1); /* transformers lacks RWKV-7. */
     for (const family *f = families; f < families + n_families; f++) {
         const json_t *reference = json_object_get(references, f->name);
-        assert_non_null(reference);
+        assert_true(reference || f->recurrence == MIXER_RWKV);
         g_autoptr(json_t) defaults = worked_out_defaults(f);
         g_autoptr(json_t) keys = config_keys(f);
         const char *setting;
@@ -135,6 +164,7 @@ TEST(defaults_are_those_of_transformers) {
 static void checks_one_model(void **state) {
     matches_transformers(*state);
     is_close_at_every_precision(*state);
+    keeps_its_bits_beside_other_windows(*state);
     counts_parameters_as_transformers_does(*state);
 }
 

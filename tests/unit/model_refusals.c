@@ -19,7 +19,7 @@ static void assert_change_refused(const char *name, const char *changes, int kin
 
 TEST(unknown_things_in_a_config_are_named) {
     static const char *const cases[][3] = {
-        {"llama", "'model_type': 'deepseek_v3'", "architecture \"deepseek_v3\""},
+        {"llama", "'model_type': 'jamba'", "architecture \"jamba\""},
         {"llama", "'model_type': null", "no model_type"},
         {"llama", "'rope_scaling': {'rope_type': 'spiral'}", "RoPE type \"spiral\""},
         {"qwen2", "'rope_parameters': {'rope_type': 'spiral'}", "RoPE type \"spiral\""},
@@ -119,7 +119,7 @@ TEST(other_kinds_of_model_are_told_what_they_are) {
 }
 
 TEST(an_unknown_gguf_is_told_from_a_damaged_one) {
-    assert_change_refused("llama.gguf", "'general.architecture': 'lfm2'", UNKNOWN_GGUF, "architecture \"lfm2\"");
+    assert_change_refused("llama.gguf", "'general.architecture': 'jamba'", UNKNOWN_GGUF, "architecture \"jamba\"");
     assert_change_refused("llama.gguf", "'llama.rope.scaling.type': 'spiral'", UNKNOWN_GGUF, "RoPE type \"spiral\"");
     assert_change_refused("llama.gguf", "'llama.attention.head_count': 0", DAMAGED, "attention.head_count is 0,");
     assert_change_refused("llama.gguf", "'llama.block_count': 3", DAMAGED, "blk.2.attn_norm.weight is missing");

@@ -1,10 +1,11 @@
-/* The gated delta rule, token by token. Each head of each tree of spans is an item of its own. */
+/* The gated delta rule, token by token. */
 #include <math.h>
 #include <string.h>
 
 #include "engine/cpu/operations.h"
+#include "engine/cpu/recurrence.h"
 
-enum { TAPS, CONVOLVED, STATE, TOKENS_PER_RUN = 64 };
+enum { TAPS = FIRST_RECURRENCE_SCRATCH, CONVOLVED };
 
 static const feed_forward silu = {.activation = ACTIVATION_SILU};
 
@@ -13,7 +14,6 @@ typedef struct {
     const delta_net *net;
     const batch *batch;
     delta_net_rows rows;
-    GArray *trees; /* size_t: the first row of each, then the number of rows. */
 } delta_job;
 
 /* The columns of qkv that hold one head's query, key or value. */
@@ -33,10 +33,6 @@ static void convolve(const delta_job *job, const channels *c, size_t row, float 
 
 static void scale_to_length(const kernel_set *k, float *values, size_t n, float length) {
     k->scale(values, values, length / sqrtf(k->dot(values, values, n) + 1e-6F), n);
-}
-
-static float softplus(float x) {
-    return x > 20 ? x : log1pf(expf(x));
 }
 
 /* out receives the query, the key and the value. */
@@ -71,53 +67,24 @@ static void find_channels(const delta_job *job, size_t head, channels parts[3], 
     }
 }
 
-/* The rows from `first` that follow one another and need no copy of the state in between. */
-static size_t count_steps(const batch_indices *indices, size_t first, size_t end) {
-    size_t row = first + 1;
-    while (row < MIN(end, first + TOKENS_PER_RUN) && indices->rows_before[row] == row - 1 &&
-           !indices->state_slots[row - 1])
-        row++;
-    return row - first;
-}
-
-static void run_head(const void *data, size_t item, worker *w) {
+static void run_stretch(const void *data, const stretch *s, worker *w) {
     const delta_job *job = data;
     const delta_net *net = job->net;
-    const batch_indices *indices = &job->batch->indices;
-    size_t head = item % net->n_value_heads, n_channels = 2 * net->key_dim + net->value_dim;
-    const size_t *tree = &g_array_index(job->trees, size_t, item / net->n_value_heads);
+    size_t n_channels = 2 * net->key_dim + net->value_dim, strip = job->kernels->delta_columns;
     channels parts[3];
-    find_channels(job, head, parts, worker_floats(w, TAPS, n_channels * net->conv_width));
-    size_t strip = job->kernels->delta_columns, n_state = round_up(net->value_dim, strip) * net->key_dim;
-    float *state =
-        memset(worker_floats(w, STATE, (1 + job->batch->n_state_slots) * n_state), 0, n_state * sizeof *state);
-    float *convolved = worker_floats(w, CONVOLVED, TOKENS_PER_RUN * n_channels);
-
-    /* A strip of the state's columns stays in the level-1 cache for a run of tokens. */
-    for (size_t first = tree[0], n_steps; first < tree[1]; first += n_steps) {
-        if (first > tree[0] && indices->rows_before[first] != first - 1)
-            memcpy(state, state + indices->state_slots[indices->rows_before[first]] * n_state, n_state * sizeof *state);
-        delta_step steps[TOKENS_PER_RUN];
-        n_steps = count_steps(indices, first, tree[1]);
-        for (size_t i = 0; i < n_steps; i++)
-            steps[i] = prepare_step(job, parts, head, first + i, convolved + i * n_channels);
-        for (size_t column = 0; column < net->value_dim; column += strip)
-            for (size_t i = 0; i < n_steps; steps[i++].value += strip)
-                job->kernels->run_delta_step(matrix_row(job->rows.out, first + i) + head * net->value_dim + column,
-                                             state + column * net->key_dim, net->key_dim,
-                                             MIN(strip, net->value_dim - column), &steps[i]);
-        size_t slot = indices->state_slots[first + n_steps - 1];
-        if (slot)
-            memcpy(state + slot * n_state, state, n_state * sizeof *state);
-    }
+    find_channels(job, s->head, parts, worker_floats(w, TAPS, n_channels * net->conv_width));
+    float *convolved = worker_floats(w, CONVOLVED, MAX_STRETCH_ROWS * n_channels);
+    delta_step steps[MAX_STRETCH_ROWS];
+    for (size_t i = 0; i < s->n_rows; i++)
+        steps[i] = prepare_step(job, parts, s->head, s->first_row + i, convolved + i * n_channels);
+    for (size_t column = 0; column < net->value_dim; column += strip)
+        for (size_t i = 0; i < s->n_rows; steps[i++].value += strip)
+            job->kernels->run_delta_step(
+                matrix_row(job->rows.out, s->first_row + i) + s->head * net->value_dim + column,
+                s->state + column * net->key_dim, net->key_dim, MIN(strip, net->value_dim - column), &steps[i]);
 }
 
 void cpu_run_delta_net(device *d, const delta_net *net, const batch *b, delta_net_rows rows) {
-    g_autoptr(GArray) trees = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++)
-        if (!s->first_position)
-            g_array_append_val(trees, s->first_row);
-    g_array_append_val(trees, b->n_rows);
-    cpu_for_each(as_cpu(d), (trees->len - 1) * net->n_value_heads, run_head,
-                 &(delta_job){as_cpu(d)->kernels, net, b, rows, trees});
+    delta_job job = {as_cpu(d)->kernels, net, b, rows};
+    cpu_run_recurrence(as_cpu(d), b, (recurrence){net->n_value_heads, net->key_dim, net->value_dim, run_stretch, &job});
 }

@@ -1,0 +1,27 @@
+/* Takes the heads of a recurrent mixer through a batch's rows, each from the state that the row before it left. */
+#pragma once
+
+#include <math.h>
+
+#include "engine/cpu/cpu.h"
+
+enum { RECURRENCE_STATE, FIRST_RECURRENCE_SCRATCH }; /* A worker's buffers. */
+enum { MAX_STRETCH_ROWS = 64 };
+
+/* Rows that follow one another. A strip of the state's columns stays in the level-1 cache for all of them. */
+typedef struct {
+    size_t head, first_row, n_rows;
+    float *state; /* Zeros at a window's start. Each strip of delta_columns is whole: [key_dim, delta_columns]. */
+} stretch;
+
+typedef struct {
+    size_t n_heads, key_dim, value_dim;
+    void (*run)(const void *job, const stretch *s, worker *w);
+    const void *job;
+} recurrence;
+
+void cpu_run_recurrence(cpu *c, const batch *b, recurrence r);
+
+static inline float softplus(float x) {
+    return x > 20 ? x : log1pf(expf(x));
+}

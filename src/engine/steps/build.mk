@@ -1,0 +1,1 @@
+SOURCES_engine += $(wildcard src/engine/steps/*.c)

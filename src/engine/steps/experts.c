@@ -1,0 +1,115 @@
+/* A mixture of experts, each of which multiplies only the rows that are routed to it. */
+#include "engine/steps/pass.h"
+
+enum { USUAL_ROWS_PER_EXPERT = 256 };
+
+typedef struct {
+    const mixture *mix;
+    routing routing;
+    matrix in, sum;
+    const normalizer *input_norm;
+} experts_job;
+
+static operand *gather_inputs(device *d, const experts_job *job, size_t start, size_t n_rows) {
+    const uint32_t *rows = job->routing.rows + start;
+    if (!job->mix->weighs_inputs)
+        return d->new_operand(d, job->in, job->input_norm, rows, n_rows, FOR_OTHER);
+    matrix weighed = d->new_matrix(d, n_rows, job->in.n_columns, FOR_OTHER);
+    d->gather_rows(d, weighed, job->in, rows, job->routing.weights + start);
+    operand *in = d->new_operand(d, weighed, NULL, NULL, n_rows, FOR_OTHER);
+    d->free_matrix(d, weighed);
+    return in;
+}
+
+/* Adds what experts [first, last) make of their tokens to the sum. */
+static void add_experts(const pass *p, const experts_job *job, size_t first, size_t last) {
+    device *d = p->device;
+    const mixture *mix = job->mix;
+    const routing *r = &job->routing;
+    size_t start = r->starts[first], n_rows = r->starts[last] - start;
+    matrix hidden = d->new_matrix(d, n_rows, mix->experts->up.n_out, FOR_OTHER);
+    matrix out = d->new_matrix(d, n_rows, job->sum.n_columns, FOR_OTHER);
+    g_autofree product *ups = g_new(product, last - first), *downs = g_new(product, last - first);
+    for (size_t e = first; e < last; e++) {
+        size_t row = r->starts[e] - start, n = r->starts[e + 1] - r->starts[e];
+        const feed_forward *expert = &mix->experts[e];
+        ups[e - first] =
+            (product){PRODUCT_ACTIVATE, .feed = expert, .first_row = row, .out = matrix_rows(hidden, row, n)};
+        downs[e - first] = (product){PRODUCT_STORE, &expert->down, .first_row = row, .out = matrix_rows(out, row, n)};
+    }
+
+    operand *in = gather_inputs(d, job, start, n_rows);
+    d->multiply(d, in, ups, last - first);
+    d->free_operand(d, in);
+    in = pass_take_operand(p, hidden);
+    d->multiply(d, in, downs, last - first);
+    d->add_scattered(d, job->sum, out, r->rows + start, mix->weighs_inputs ? NULL : r->weights + start);
+    d->free_operand(d, in);
+    d->free_matrix(d, out);
+}
+
+static routing route(const pass *p, const layer *l) {
+    device *d = p->device;
+    const mixture *mix = &l->mixture;
+    const normalizer *n = mix->router_norm.kind == NORM_NONE ? &l->feed_norm : &mix->router_norm;
+    operand *in = d->new_operand(d, p->x, n, NULL, p->x.n_rows, FOR_ROUTER);
+    matrix logits;
+    pass_project_all(p, in, 1, &(projection){&mix->router, &logits, FOR_ROUTER});
+    routing r = d->route(d, mix, logits);
+    d->free_matrix(d, logits);
+    d->free_operand(d, in);
+    return r;
+}
+
+/* Takes enough experts at a time to occupy every thread, and few enough to bound the memory. */
+static matrix sum_experts(const pass *p, const layer *l, matrix in, const normalizer *input_norm) {
+    experts_job job = {&l->mixture, route(p, l), in, pass_zeros(p, in.n_columns), input_norm};
+    size_t most_rows = p->device->batch_tokens, most_experts = most_rows / USUAL_ROWS_PER_EXPERT;
+    for (size_t first = 0, last = 1; first < l->mixture.n_experts; first = last++) {
+        while (last < MIN(l->mixture.n_experts, first + most_experts) &&
+               job.routing.starts[last + 1] - job.routing.starts[first] <= most_rows)
+            last++;
+        add_experts(p, &job, first, last);
+    }
+    p->device->free_routing(p->device, job.routing);
+    return job.sum;
+}
+
+static matrix run_experts(const pass *p, const layer *l) {
+    device *d = p->device;
+    const mixture *mix = &l->mixture;
+    if (!mix->weighs_inputs && !mix->narrowing.weights)
+        return sum_experts(p, l, p->x, mix->input_norm.kind == NORM_NONE ? &l->feed_norm : &mix->input_norm);
+    matrix in = pass_normed(p, &l->feed_norm);
+    if (mix->narrowing.weights)
+        in = pass_take_product(p, in, &mix->narrowing);
+    matrix sum = sum_experts(p, l, in, NULL);
+    d->free_matrix(d, in);
+    if (!mix->widening.weights)
+        return sum;
+    operand *rows = pass_take_operand(p, sum);
+    sum = pass_zeros(p, p->model->dim);
+    d->multiply(d, rows, &(product){PRODUCT_ADD, &mix->widening, .scale = 1, .out = sum}, 1);
+    d->free_operand(d, rows);
+    return sum;
+}
+
+static void add_dense_beside_experts(const pass *p, const layer *l, matrix sum) {
+    device *d = p->device;
+    operand *in = pass_operand(p, p->x, &l->feed_norm);
+    matrix gate = pass_project(p, in, &l->mixture.dense_gate), hidden = pass_activate(p, in, &l->dense);
+    d->free_operand(d, in);
+    matrix out = pass_take_product(p, hidden, &l->dense.down);
+    if (l->mixture.dense_gate.weights)
+        d->gate(d, out, gate, GATE_SIGMOID);
+    d->add_normalized(d, sum, out, &l->mixture.dense_output_norm, 1);
+    PASS_FREE(p, gate, out);
+}
+
+matrix step_mixture(const pass *p, const layer *l) {
+    matrix sum = run_experts(p, l);
+    p->device->normalize(p->device, sum, &l->mixture.output_norm, 1);
+    if (l->dense.up.weights)
+        add_dense_beside_experts(p, l, sum);
+    return sum;
+}
