@@ -58,12 +58,29 @@ typedef struct {
 typedef struct {
     matrix query, key, value; /* key and value are already normed and turned; query is not. */
     matrix out;
+    matrix allowed; /* From choose_keys(), or zeroed for no such mask. */
 } attention_rows;
 
 typedef struct {
     matrix qkv, beta, decay; /* As the linears give them. */
     matrix out;              /* Before its norm and gate. */
 } delta_net_rows;
+
+typedef struct {
+    matrix input, step; /* The input is convolved. */
+    matrix out;         /* Before its gate. */
+} mamba_rows;
+
+typedef struct {
+    matrix branches[N_RWKV_BRANCHES], first_values;
+    matrix out; /* Before its gate. */
+} rwkv_rows;
+
+typedef struct {
+    matrix query, key, weights; /* The key is normed; nothing is turned. Fit only to be freed afterwards. */
+    matrix
+        allowed; /* From new_sums(), but holding words: bit p % 32 of word p / 32 is set if the row sees position p. */
+} indexer_rows;
 
 /* Expert e has the entries from starts[e] up to starts[e + 1], in the order of their rows. */
 typedef struct {
@@ -130,6 +147,16 @@ struct device {
     /* A row attends to the earlier positions of its window, those that it shares included. */
     void (*attend)(device *d, const attention *a, const batch *b, attention_rows rows);
     void (*run_delta_net)(device *d, const delta_net *net, const batch *b, delta_net_rows rows);
+    void (*run_mamba)(device *d, const mamba *net, const batch *b, mamba_rows rows);
+    void (*run_rwkv)(device *d, const rwkv *net, const batch *b, rwkv_rows rows);
+    void (*choose_keys)(device *d, const attention *a, const batch *b, indexer_rows rows);
+
+    /* Each of these fills a new matrix. */
+    void (*convolve)(device *d, const convolution *c, const batch *b, matrix out, matrix in);
+    /* Each head of out is the whole of `shared`, then its part of `own`. */
+    void (*join_heads)(device *d, matrix out, matrix shared, matrix own, size_t n_heads);
+    /* out[i] = weights[i] * in[rows[i]] */
+    void (*gather_rows)(device *d, matrix out, matrix in, const uint32_t *rows, const float *weights);
 
     /* The output matrix and the log-softmax in one, so that no row of logits is ever whole. The reference's output
      * matrix is the only weight that load_model() has not seen. */

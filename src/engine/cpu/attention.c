@@ -252,7 +252,7 @@ static void attend_group(const void *data, size_t item, worker *w) {
     query_rows p = g_array_index(job->panels, query_rows, item % job->panels->len);
     met_run run = {.kv_head = item / job->panels->len};
     query_head *heads = start_heads(job, p, run.kv_head * group, group, w);
-    sight s = sight_of(job->attention, job->batch, p, (matrix){0});
+    sight s = sight_of(job->attention, job->batch, p, job->rows.allowed);
     for (size_t start = s.first_position - s.first_position % RUN_POSITIONS; start < s.end_position;
          start += RUN_POSITIONS) {
         sight_list_keys(&s, start, &run.keys);

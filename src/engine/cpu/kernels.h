@@ -75,6 +75,16 @@ typedef struct {
     float decay, beta, query_dot_key;
 } delta_step;
 
+/* One head's vectors, as model.h's rwkv names them. */
+typedef struct {
+    const float *key, *decay, *rate, *removal_gain, *rate_gain;
+} rwkv_inputs;
+
+typedef struct {
+    const float *query, *value;
+    float *key, *decay, *removal, *replacement; /* prepare_rwkv_step() writes these. */
+} rwkv_step;
+
 typedef struct {
     const char *name;
     size_t tile_rows, panel_columns;
@@ -117,6 +127,9 @@ typedef struct {
     void (*weigh_scores)(running_softmax *softmax, float *scores, const float *value_scales, size_t n_keys);
     /* One token's update of state[key_dim, delta_columns]; writes n_columns outputs. */
     void (*run_delta_step)(float *out, float *state, size_t key_dim, size_t n_columns, const delta_step *step);
+    void (*run_mamba_step)(float *out, float *state, size_t key_dim, size_t n_columns, const delta_step *step);
+    void (*run_rwkv_step)(float *out, float *state, size_t key_dim, size_t n_columns, const rwkv_step *step);
+    void (*prepare_rwkv_step)(const rwkv_step *step, const rwkv_inputs *in, size_t n);
 } kernel_set;
 
 /* NULL picks the best usable set. */

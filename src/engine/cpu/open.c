@@ -114,6 +114,12 @@ device *cpu_open(const engine_options *options, errbuf *err) {
         .finish_keys = cpu_finish_keys,
         .attend = cpu_attend,
         .run_delta_net = cpu_run_delta_net,
+        .run_mamba = cpu_run_mamba,
+        .run_rwkv = cpu_run_rwkv,
+        .choose_keys = cpu_choose_keys,
+        .convolve = cpu_convolve,
+        .join_heads = cpu_join_heads,
+        .gather_rows = cpu_gather_rows,
         .measure_losses = cpu_measure_losses,
         .compare_heads = cpu_compare_heads,
     };

@@ -29,6 +29,16 @@ void cpu_finish_keys(device *d, const attention *a, const batch *b, matrix key);
 void cpu_attend(device *d, const attention *a, const batch *b, attention_rows rows);
 void cpu_run_delta_net(device *d, const delta_net *net, const batch *b, delta_net_rows rows);
 
+/* mamba.c, rwkv.c, indexer.c */
+void cpu_run_mamba(device *d, const mamba *net, const batch *b, mamba_rows rows);
+void cpu_run_rwkv(device *d, const rwkv *net, const batch *b, rwkv_rows rows);
+void cpu_choose_keys(device *d, const attention *a, const batch *b, indexer_rows rows);
+
+/* rearrange.c */
+void cpu_convolve(device *d, const convolution *c, const batch *b, matrix out, matrix in);
+void cpu_join_heads(device *d, matrix out, matrix shared, matrix own, size_t n_heads);
+void cpu_gather_rows(device *d, matrix out, matrix in, const uint32_t *rows, const float *weights);
+
 /* head.c */
 void cpu_measure_losses(device *d, head_input in, const uint32_t *targets, float *nats);
 void cpu_compare_heads(device *d, head_input in, head_input reference, const uint32_t *targets,

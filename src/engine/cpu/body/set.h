@@ -3,6 +3,7 @@
 
 #include "engine/cpu/body/mixers.h"
 #include "engine/cpu/body/quantize.h"
+#include "engine/cpu/body/recurrences.h"
 #include "engine/cpu/body/spread.h"
 
 _Static_assert(TILE_ROWS <= MAX_TILE_ROWS && (size_t)PANEL_COLUMNS <= MAX_PANEL_COLUMNS &&
@@ -100,4 +101,7 @@ const kernel_set G_PASTE(kernels_, SET_NAME) = {
     .mask_scores = mask_scores,
     .weigh_scores = weigh_scores,
     .run_delta_step = run_delta_step,
+    .run_mamba_step = run_mamba_step,
+    .run_rwkv_step = run_rwkv_step,
+    .prepare_rwkv_step = prepare_rwkv_step,
 };
