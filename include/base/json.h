@@ -17,7 +17,7 @@ json_t *json_parse(const char *text, size_t size_bytes, const char *place, errbu
 json_t *json_read_object(const char *path, errbuf *err);
 
 /* The parser beneath both, as json_loadb(), for a value that is only a part of its file. */
-json_t *json_load_python(const char *text, size_t size_bytes, size_t more_flags, json_error_t *fault);
+json_t *json_load_python(const char *text, size_t size_bytes, json_error_t *fault);
 
 /* A real, as json_parse() would give it. */
 json_t *json_from_double(double number);

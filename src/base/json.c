@@ -35,12 +35,12 @@ static GString *without_python_constants(const char *at, const char *end) {
     return out;
 }
 
-json_t *json_load_python(const char *text, size_t size_bytes, size_t more_flags, json_error_t *fault) {
-    json_t *value = json_loadb(text, size_bytes, FLAGS | more_flags, fault);
+json_t *json_load_python(const char *text, size_t size_bytes, json_error_t *fault) {
+    json_t *value = json_loadb(text, size_bytes, FLAGS, fault);
     if (value || json_error_code(fault) != json_error_invalid_syntax)
         return value;
     g_autoptr(GString) standard = without_python_constants(text, text + size_bytes);
-    return json_loadb(standard->str, standard->len, FLAGS | more_flags, fault);
+    return json_loadb(standard->str, standard->len, FLAGS, fault);
 }
 
 static bool check_limits(const char *text, size_t size_bytes, errbuf *err) {
@@ -63,7 +63,7 @@ json_t *json_parse(const char *text, size_t size_bytes, const char *place, errbu
     if (starts_with(text, end, BOM))
         text += strlen(BOM);
     json_error_t fault;
-    json_t *value = json_load_python(text, end - text, 0, &fault);
+    json_t *value = json_load_python(text, end - text, &fault);
     if (!value && !*fault.text)
         error_format(err, false, "%s: not enough memory for its JSON", place);
     else if (!value)

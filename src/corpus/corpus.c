@@ -76,7 +76,7 @@ static bool survey_files(corpus *c, errbuf *err) {
     surveyor s = {c, fields_choose(&c->options, false)};
     g_auto(files_walk) walk = {&c->options, .visit = survey_file, .data = &s, .err = err};
     bool ok = origin_walk(c->origin, &walk);
-    c->survey.has_card = walk.survey.has_card;
+    c->survey.has_card = walk.survey.has_card || c->origin->hub; /* A sample need not download the card. */
     return ok;
 }
 

@@ -55,7 +55,7 @@ static void match_cell(void *bytes, size_t length, void *data) {
         s->row.is_evident |= is_exact && i < s->request->n_telling && !s->n_rows;
     }
     s->row.n_columns++;
-    s->n_filled += length > 0;
+    s->n_filled += !delimited_is_blank(cell, length);
 }
 
 /* A title has one cell. The first row with more is the header, if none above it had a name. */
@@ -93,11 +93,12 @@ static delimited_layout try_delimiter(search s, const stream *content, char deli
     return s.found;
 }
 
+/* Without a name to go by, the semicolons in a text must not outweigh the commas around it. */
 static bool is_better(const delimited_layout *a, const delimited_layout *b) {
-    return a->n_named != b->n_named ? a->n_named > b->n_named : !a->n_named && a->n_columns > b->n_columns;
+    return a->n_named > b->n_named || (!b->n_named && b->n_columns < 2 && a->n_columns > 1);
 }
 
-delimited_layout delimited_find_layout(stream *content, char delimiter, const record_request *request) {
+delimited_layout delimited_find_layout(stream *content, char expected, const record_request *request) {
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     search s = {.request = request, .keys = keys};
     for (size_t i = 0; i < request->n_names; i++) {
@@ -106,11 +107,10 @@ delimited_layout delimited_find_layout(stream *content, char delimiter, const re
         s.asks_by_number |= column_number(name) != NO_COLUMN;
     }
     bool has_head = stream_fill(content, HEAD_BYTES);
-    delimited_layout best = try_delimiter(s, content, delimiter ? delimiter : ',');
-    /* Without a header to go by, a semicolon in the first text must not outweigh the commas around it. */
-    for (const char *other = ";\t|"; has_head && !delimiter && *other; other++) {
+    delimited_layout best = try_delimiter(s, content, expected);
+    for (const char *other = ",;\t|"; has_head && *other; other++) {
         delimited_layout layout = try_delimiter(s, content, *other);
-        if (is_better(&layout, &best) && (layout.n_named || best.n_columns < 2))
+        if (is_better(&layout, &best))
             best = layout;
     }
     best.has_header = !s.asks_by_number || best.n_named > 1;
@@ -129,6 +129,6 @@ char records_delimiter(stream *content, const record_request *request) {
         has_name |= g_strstr_len(content->bytes, line_end - content->bytes, request->names[i]) != NULL;
     if (!has_name)
         return 0;
-    delimited_layout layout = delimited_find_layout(content, 0, request);
+    delimited_layout layout = delimited_find_layout(content, ',', request);
     return layout.is_evident && layout.has_header ? layout.delimiter : 0;
 }

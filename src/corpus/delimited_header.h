@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csv.h>
+#include <string.h>
 
 #include "corpus/records.h"
 
@@ -17,7 +18,12 @@ typedef struct {
     bool is_evident;                /* The first row has a telling name among others, and the second is as wide. */
 } delimited_layout;
 
+/* A row of such cells is passed over. */
+static inline bool delimited_is_blank(const char *cell, size_t length) {
+    return strspn(cell, " \t") == length;
+}
+
 /* Keeps the spaces of cells, since they are text. Release with csv_free(). */
 void delimited_parser_init(struct csv_parser *parser, char delimiter, unsigned char options);
-/* Finds the delimiter, unless one is given, under which the header has most of the request's names. */
-delimited_layout delimited_find_layout(stream *content, char delimiter, const record_request *request);
+/* Finds the delimiter under which the header has most of the request's names; `expected` wins a tie. */
+delimited_layout delimited_find_layout(stream *content, char expected, const record_request *request);

@@ -7,14 +7,14 @@
 
 typedef struct {
     corpus_input input;
-    char delimiter; /* 0 where the header must tell it. */
+    char delimiter;
 } form;
 
 static form form_of(const found_file *file, stream *content, const corpus_options *options,
                     const record_request *request) {
     corpus_input input = options->input != CORPUS_BY_EXTENSION ? options->input : file->input;
     if (input != CORPUS_BY_EXTENSION)
-        return (form){input, input == CORPUS_TSV ? '\t' : 0};
+        return (form){input, input == CORPUS_TSV ? '\t' : ','};
     if (records_are_json(content, request))
         return (form){CORPUS_JSONL, 0};
     char delimiter = records_delimiter(content, request);

@@ -22,7 +22,7 @@ typedef struct {
 } record_request;
 
 MUST_USE bool records_visit_json(stream *content, const record_request *request);
-/* delimiter is 0 where the header must tell it. */
+/* The header may show another delimiter than the expected one. */
 MUST_USE bool records_visit_delimited(stream *content, char delimiter, const record_request *request);
 MUST_USE bool records_visit_parquet(stream *content, const record_request *request);
 MUST_USE bool records_visit_wet(stream *content, const record_request *request);

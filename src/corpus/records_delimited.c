@@ -12,7 +12,7 @@ typedef struct {
     delimited_layout layout;
     record_maker record; /* Its values are owned here. */
     uint64_t line, row_line, row_offset, n_rows;
-    size_t n_cells, n_filled_cells; /* Of the row being read; the second counts up to the last that is not empty. */
+    size_t n_cells, n_filled_cells; /* Of the row being read; the second counts up to the last that is not blank. */
     bool has_failed;
 } row_reader;
 
@@ -35,7 +35,7 @@ static void take_cell(void *cell, size_t length, void *data) {
         if (r->layout.columns[i] == (int64_t)r->n_cells && !(r->record.values[i] = json_stringn_nocheck(cell, length)))
             refuse(r, "out of memory");
     r->n_cells++;
-    if (length)
+    if (!delimited_is_blank(cell, length))
         r->n_filled_cells = r->n_cells;
 }
 

@@ -41,20 +41,20 @@ static bool pass_on(const found_file *file, bool ok, errbuf *err) {
     return ok;
 }
 
-const char *corpus_file_bytes(corpus_file *shown, size_t *size_bytes, errbuf *err) {
-    const found_file *file = (found_file *)shown;
-    if (!pass_on(file, file->content && form_load(file->content), err))
+const char *corpus_file_bytes(corpus_file *file, size_t *size_bytes, errbuf *err) {
+    const found_file *found = (found_file *)file;
+    if (!pass_on(found, found->content && form_load(found->content), err))
         return NULL;
-    *size_bytes = file->content->n_bytes;
-    return file->content->bytes;
+    *size_bytes = found->content->n_bytes;
+    return found->content->bytes;
 }
 
-bool corpus_file_documents(corpus_file *shown, document_visitor visit, void *data, errbuf *err) {
-    found_file *file = (found_file *)shown;
-    g_auto(document_reader) reader = {file->options, .tells_origin = true, .visit = visit, .data = data,
-                                      .err = file->err};
+bool corpus_file_documents(corpus_file *file, document_visitor visit, void *data, errbuf *err) {
+    found_file *found = (found_file *)file;
+    g_auto(document_reader) reader = {found->options, .tells_origin = true, .visit = visit, .data = data,
+                                      .err = found->err};
     document_reader_start(&reader);
-    return pass_on(file, file->content && document_reader_read(file, &reader), err);
+    return pass_on(found, found->content && document_reader_read(found, &reader), err);
 }
 
 bool corpus_walk_documents(const char *path, const corpus_options *options, document_visitor visit, void *data,

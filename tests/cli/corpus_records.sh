@@ -64,10 +64,10 @@ quoted_rows() { jq -r --arg d "$1" '[.date, "\"" + (.text | gsub("\""; "\"\"")) 
 
 test_a_table_as_people_save_it_gives_its_texts() {
     { echo date,text && quoted_rows ,; } >a.csv
-    { printf '\xef\xbb\xbfOur texts;\r\n;\r\n\r\n Date ;TEXT\r\n' && quoted_rows ';' && echo ';'; } >excel.csv
+    { printf '\xef\xbb\xbfOur texts;\r\n;\r\n\r\n Date ;TEXT\r\n' && quoted_rows ';' && printf ';\n  \n'; } >excel.csv
     { printf 'date\ttext\n' && quoted_rows $'\t'; } >a.tsv
-    gzip <a.csv >part-0000.gz && cp a.tsv tabs.txt && iconv -f UTF-8 -t UTF-16 a.tsv >wide.txt
-    for file in a.csv excel.csv a.tsv part-0000.gz tabs.txt; do gives_danish --since 2000 $file; done
+    gzip <a.csv >part-0000.gz && cp a.tsv tabs.txt && cp a.csv commas.tsv && iconv -f UTF-8 -t UTF-16 a.tsv >wide.txt
+    for file in a.csv excel.csv a.tsv commas.tsv part-0000.gz tabs.txt; do gives_danish --since 2000 $file; done
     gives_danish --encoding UTF-16 wide.txt
     gives_danish - <a.csv
 }
@@ -109,6 +109,15 @@ test_whole_records_come_with_the_fields_asked_for() {
     refused 1 'set: no records' --record a set
     echo '{"a": {"b": [1, {"c": true}], "d": 2}, "a.d": 3}' >set/a.jsonl
     gives_records '[[[1,{"c":true}],true,3,null]]' --record a.b --record a.b.1.c --record a.d --record e set
+}
+
+# The counts are those of each benchmark's paper.
+test_benchmarks_are_read_as_their_authors_wrote_them() {
+    need_shared
+    succeeds list_documents --include 'test/*' --record question --record answer --record 5 "$SHARED/choice/mmlu.tar.xz"
+    expect_equal "$(jq -r '.values[2]' stdout | grep -c '^[A-D]$')" 14042
+    succeeds list_documents --encoding windows-1252 --record error_type "$SHARED/choice/mmlu-redux.tar.xz"
+    expect_equal "$(jq -r '.values[0] | strings' stdout | wc -l)" 5700
 }
 
 # warc TYPE TEXT
