@@ -134,7 +134,7 @@ static bool read_page(column *c) {
 bool column_advance(column *c) {
     if (c->n_left <= 0) {
         c->definition = c->repetition = COLUMN_END;
-        return true;
+        return c->n_left_in_page <= 0 || column_refuse_damage(c);
     }
     while (c->n_left_in_page <= 0)
         if (!read_page(c))
