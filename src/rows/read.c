@@ -30,7 +30,7 @@ static bool read_json_field(const json_t *value, row *r, const row_column *colum
 
 static bool read_json_row(const char *line, row *r, errbuf *err) {
     json_error_t fault;
-    g_autoptr(json_t) object = json_load_python(line, strlen(line), 0, &fault);
+    g_autoptr(json_t) object = json_load_python(line, strlen(line), &fault);
     if (!object)
         return error_set(err, "not a line of JSON: %s", fault.text);
     for (const row_column *column = row_columns; column->name; column++)
