@@ -109,6 +109,12 @@ INLINE void add_word_pair(word_kind kind, tile_sums sums, const word *const rows
 }
 
 INLINE void add_step(word_kind kind, tile_sums sums, const word *const rows[], size_t index, const word *panel) {
+#ifdef add_float_step
+    if (kind == FLOAT32) {
+        add_float_step(sums, rows, index, panel);
+        return;
+    }
+#endif
 #ifdef add_byte_step
     if (kind != FLOAT32) {
         add_byte_step(sums, rows, index, panel);

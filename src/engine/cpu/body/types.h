@@ -5,11 +5,12 @@
  *   larger, smaller    of two vectors; b if b is NaN
  *   zip_low, zip_high  a[0], b[0], a[1], b[1], ... from the lower or the upper halves
  *
- * and, as macros, what it has for integers:
+ * and, as macros, what it has of these:
  *
+ *   add_float_step          a whole step of tile.h in float32
  *   dot_int16(sums, a, b)   adds each word's two products to its lane
  *   dot_int8(sums, a, b)    likewise four
- *   add_byte_step           in place of dot_int8, a whole step of tile.h; arrange_sums then puts them in order
+ *   add_byte_step           likewise, in place of dot_int8; arrange_sums then puts them in order
  *   sum_on_tile_unit        in place of either, a whole run
  *
  * and includes set.h. */

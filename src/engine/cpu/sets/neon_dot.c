@@ -4,18 +4,6 @@
 #include "engine/cpu/sets/neon.h"
 
 #define add_byte_step add_byte_step
-INLINE void add_byte_step(tile_sums sums, const word *const rows[], size_t index, const word *panel) {
-    UNROLLED
-    for (size_t i = 0; i < REGISTER_ROWS; i++) {
-        int8x16_t a = load_bytes(rows[i] + index);
-        UNROLLED
-        for (size_t j = 0; j < PANEL_VECTORS; j++) {
-            int32x4_t sum = vdotq_laneq_s32((int32x4_t)sums[i][j], load_bytes(panel + j * LANES), a, 0);
-            sum = vdotq_laneq_s32(sum, load_bytes(panel + PANEL_COLUMNS + j * LANES), a, 1);
-            sum = vdotq_laneq_s32(sum, load_bytes(panel + 2 * PANEL_COLUMNS + j * LANES), a, 2);
-            sums[i][j] = (words)vdotq_laneq_s32(sum, load_bytes(panel + 3 * PANEL_COLUMNS + j * LANES), a, 3);
-        }
-    }
-}
+DEFINE_STEP(add_byte_step, "sdot %0.4s, %1.16b, %2.4b[%3]")
 
 #include "engine/cpu/body/set.h"

@@ -10,16 +10,19 @@
 /* For an even i, sums[i + half][j] holds the square of rows i and i + 1 with that half of vector j's columns. */
 #define add_byte_step add_byte_step
 INLINE void add_byte_step(tile_sums sums, const word *const rows[], size_t index, const word *panel) {
+    words b[WORDS_PER_STEP][PANEL_VECTORS];
+    UNROLLED
+    for (size_t j = 0; j < (size_t)WORDS_PER_STEP * PANEL_VECTORS; j++)
+        b[j / PANEL_VECTORS][j % PANEL_VECTORS] = load_words(panel + j * LANES);
     UNROLLED
     for (size_t i = 0; i < REGISTER_ROWS; i += 2) {
-        int8x16_t upper = load_bytes(rows[i] + index), lower = load_bytes(rows[i + 1] + index);
+        words upper = load_words(rows[i] + index), lower = load_words(rows[i + 1] + index);
         const int64x2_t a[] = {low_halves(upper, lower), high_halves(upper, lower)};
         UNROLLED
         for (size_t w = 0; w < WORDS_PER_STEP; w++) {
             UNROLLED
             for (size_t j = 0; j < PANEL_VECTORS; j++) {
-                sums[i + w % 2][j] = (words)vmmlaq_s32((int32x4_t)sums[i + w % 2][j], (int8x16_t)a[w / 2],
-                                                       load_bytes(panel + w * PANEL_COLUMNS + j * LANES));
+                ADD_PRODUCT("smmla %0.4s, %1.16b, %2.16b", sums[i + w % 2][j], a[w / 2], b[w][j], 0);
             }
         }
     }
