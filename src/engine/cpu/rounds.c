@@ -9,6 +9,7 @@ enum {
     LEAST_ITEM_ROWS = 32,
     MOST_ITEM_ROWS = 256,
     ITEMS_PER_THREAD = 24,
+    LONG_ITEMS_PER_THREAD = 4, /* Of those that take their rows through a whole round. */
 };
 
 typedef struct {
@@ -87,8 +88,9 @@ static void plan_round(round_plan *r, float *room) {
         for (size_t panel = 0, n_panels = block_count_panels(k, b); panel < n_panels; panel++)
             g_array_append_val(r->packings, ((packing_item){b, panel}));
     }
-    size_t n_wanted = r->cpu->n_threads > 1 ? r->cpu->n_threads * ITEMS_PER_THREAD : 1;
-    size_t item_rows = CLAMP(n_item_rows / n_wanted, LEAST_ITEM_ROWS, MOST_ITEM_ROWS);
+    size_t n_wanted =
+        r->cpu->n_threads > 1 ? r->cpu->n_threads * (r->job->n_together ? LONG_ITEMS_PER_THREAD : ITEMS_PER_THREAD) : 1;
+    size_t item_rows = CLAMP(divide_up(n_item_rows, n_wanted), LEAST_ITEM_ROWS, MOST_ITEM_ROWS);
     for (const block *first = r->first, *end = first; first < r->end; first = end) {
         while (end < r->end && end->first_row == first->first_row && end->n_rows == first->n_rows)
             end++;
