@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/rounding.h"
 #include "engine/steps/pass.h"
 
 static matrix run_mixer(pass *p, size_t index) {
@@ -26,11 +27,21 @@ static operand *new_dense_input(const pass *p, const layer *l) {
     return pass_take_operand(p, shifted);
 }
 
-static void add_dense(const pass *p, const layer *l) {
+static void add_dense_rows(const pass *p, const layer *l) {
     operand *in = new_dense_input(p, l);
     matrix hidden = pass_activate(p, in, &l->dense);
     p->device->free_operand(p->device, in);
     pass_add_to_residual(p, hidden, &l->dense.down, &l->feed_output_norm, p->model->residual_scale);
+}
+
+/* The hidden values are the widest of all, so a very long window goes through in parts, unless its rows look back. */
+static void add_dense(const pass *p, const layer *l) {
+    size_t n_rows = p->x.n_rows, n_parts = l->feed_shift.width ? 1 : MAX(n_rows / p->device->batch_tokens, 1);
+    for (size_t first = 0, step = divide_up(n_rows, n_parts); first < n_rows; first += step) {
+        pass part = *p;
+        part.x = matrix_rows(p->x, first, MIN(step, n_rows - first));
+        add_dense_rows(&part, l);
+    }
 }
 
 static void add_feed_forward(const pass *p, const layer *l) {
