@@ -81,3 +81,65 @@ test_it_fits_a_phone_follows_dark_mode_and_is_a_plain_table_without_scripts() {
     open_page page.html
     expect_equal "$(count 'input, button, svg') / $(texts td.average)" "0 / 6.500 7.500 8.500 10.000 –"
 }
+
+# Two runs of three checkpoints and another model, on two datasets, with names as long as real ones.
+training_rows() {
+    echo model,dataset,compression_rate,size_gb,run,step
+    for dataset in english_news_of_january_2026:10 python_from_new_repositories:5; do
+        for checkpoint in first:100:3 first:200:2 first:300:1 second:100:4 second:200:0 second:300:2; do
+            IFS=: read -r run step loss <<<"$checkpoint"
+            echo "a-long-name-of-the-$run-run/checkpoint-$step,${dataset%:*},$((${dataset#*:} + loss)),1,$run,$step"
+        done
+        echo "other,${dataset%:*},${dataset#*:}.5,1,,"
+    done
+}
+
+test_training_curves_follow_the_filter_and_the_chosen_datasets() {
+    start_browser
+    training_rows | compress_eval report - --format html >page.html
+    open_page page.html
+    expect_equal "$(texts '.key li') / $(count '.panels svg') $(count '.run polyline') / $(texts '.sizes h3')" "first second / 3 6 / "
+    expect_equal "$(texts '.panels > :first-child .level text')" other
+    expect_equal "$(page '[...document.querySelectorAll(".panels > :first-child .lowest")].map(e => e.textContent).join()')" \
+        "a-long-name-of-the-first-run/checkpoint-300: 8.500% at step 300,a-long-name-of-the-second-run/checkpoint-200: 7.500% at step 200"
+    focus 'fieldset input' && press Space
+    focus .name-filter && type_text second
+    expect_equal "$(texts '.panels h4') / $(texts '.key li') / $(count .level)" "python_from_new_repositories / second / 0"
+    expect_not_in browser-events exceptionThrown
+}
+
+test_divergence_is_drawn_against_size() {
+    start_browser
+    compress_eval report "$ROOT/tests/data/report/tidy.csv" --format html >page.html
+    open_page page.html
+    expect_equal "$(texts '.divergences .point text') / $(texts '.curves h3')" "q4 q8 / "
+    # KL 0.05 and 0.001 lie either side of the tick at 0.01, as log(5) to log(10).
+    expect_near "$(page '{ const [q4, q8] = [...document.querySelectorAll(".divergences circle")].map(c => c.cy.baseVal.value);
+        const tick = [...document.querySelectorAll(".divergences text")].find(t => t.textContent === "0.01");
+        const at = tick.previousSibling.y1.baseVal.value; (at - q4) / (q8 - at) }')" 0.69897 1e-3
+}
+
+test_the_change_in_rank_is_shown_for_the_whole_average_only() {
+    start_browser
+    echo one >a.txt && echo two >b.txt
+    succeeds compress_eval -m gzip -m xz --results results a.txt b.txt
+    seq 9000 >a.txt && echo three >b.txt
+    succeeds compress_eval -m gzip -m xz -m zstd --results results a.txt b.txt
+    compress_eval report results --format html >page.html
+    open_page page.html
+    expect_equal "$(texts '.name, td.moved') / $(texts .subtitle)" "zstd new gzip -1 xz -1 / Edition 2"
+    focus 'fieldset input' && press Space
+    expect_equal "$(texts .moved)" ""
+}
+
+test_on_a_phone_every_dataset_can_be_brought_beside_the_names() {
+    start_browser
+    training_rows | compress_eval report - --format html >page.html
+    open_page page.html 320
+    expect_equal "$(page document.documentElement.scrollWidth) $(texts .hint | cut -c1-5)" "320 Swipe"
+    expect_equal "$(page '[...document.querySelectorAll("tbody tr:first-child .dataset")].map(cell => {
+        cell.scrollIntoView({inline: "end", block: "center"});
+        const box = cell.getBoundingClientRect();
+        return [box.left + 3, box.right - 3].every(x => cell.contains(document.elementFromPoint(x, box.top + 9)));
+    }).join()')" true,true
+}

@@ -1,8 +1,8 @@
-/* Draws compression rate against size, on a logarithmic axis of size. */
+/* Draws a figure against size, on a logarithmic axis of size, and has the axes that all charts share. */
 "use strict";
-/* exported drawChart */
+/* exported drawChart, makeRateAxis, makeDivergenceAxis */
 
-const PLOT_MARGIN = { left: 58, right: 18, top: 18, bottom: 48 };
+const PLOT_MARGIN = { left: 62, right: 18, top: 18, bottom: 48 };
 const MAX_LABELS = 60;
 
 function addShape(parent, tag, attributes, text = "") {
@@ -38,24 +38,35 @@ function logTicks(low, high, wanted) {
     return ticks.filter((tick) => Math.log10(tick) >= low && Math.log10(tick) <= high);
 }
 
-function drawAxes(svg, x, y, sizeLabel) {
-    const tidy = (tick) => Number(tick.toPrecision(6));
-    for (const tick of logTicks(x.low, x.high, Math.max(4, (x.to - x.from) / 70))) {
-        const at = x.place(Math.log10(tick));
+/* Each axis also has a label and ticks. */
+function drawAxes(svg, x, y) {
+    const tidy = (tick) => {
+        const [unit, suffix] = tick >= 1e6 ? [1e6, "M"] : tick >= 1e3 ? [1e3, "k"] : [1, ""];
+        return Number((tick / unit).toPrecision(6)) + suffix;
+    };
+    for (const tick of x.ticks) {
+        const at = x.place(tick);
         addShape(svg, "line", { class: "grid", x1: at, x2: at, y1: y.from, y2: y.to });
         addShape(svg, "text", { x: at, y: y.from + 17, "text-anchor": "middle" }, tidy(tick));
     }
-    for (const tick of linearTicks(y.low, y.high, 8)) {
+    for (const tick of y.ticks) {
         const at = y.place(tick);
         addShape(svg, "line", { class: "grid", x1: x.from, x2: x.to, y1: at, y2: at });
-        addShape(svg, "text", { x: x.from - 8, y: at + 4, "text-anchor": "end" }, tidy(tick));
+        addShape(svg, "text", { x: x.from - 6, y: at + 4, "text-anchor": "end" }, tidy(tick));
     }
-    addShape(svg, "text", { x: (x.from + x.to) / 2, y: y.from + 37, "text-anchor": "middle" }, sizeLabel);
-    const upright = `translate(18 ${(y.from + y.to) / 2}) rotate(-90)`;
-    addShape(svg, "text", { transform: upright, "text-anchor": "middle" }, "Compression rate (%)");
+    addShape(svg, "text", { x: (x.from + x.to) / 2, y: y.from + 37, "text-anchor": "middle" }, x.label);
+    const upright = `translate(14 ${(y.from + y.to) / 2}) rotate(-90)`;
+    addShape(svg, "text", { transform: upright, "text-anchor": "middle" }, y.label);
 }
 
-/* The points, smallest first, that have a lower rate than every smaller one. */
+/* A value that is not above zero goes to the axis's start. */
+function makeLogAxis(values, from, to, label, nTicks) {
+    const axis = makeAxis(values.map(Math.log10), 0.1, from, to);
+    const place = (value) => axis.place(Math.max(Math.log10(Math.max(value, 0)), axis.low));
+    return { ...axis, place, label, ticks: logTicks(axis.low, axis.high, nTicks) };
+}
+
+/* The points, smallest first, that have a lower figure than every smaller one. */
 function findFrontier(points) {
     const frontier = [];
     for (const point of [...points].sort((a, b) => a.size - b.size || a.average - b.average)) {
@@ -87,7 +98,7 @@ function drawLabel(point, taken, x) {
 
 function drawPoint(svg, point, y) {
     point.group = addShape(svg, "g", { class: point.isBest ? "point best" : "point" });
-    addShape(point.group, "title", {}, `${point.name}: ${point.average.toFixed(3)}% at ${point.size}`);
+    addShape(point.group, "title", {}, `${point.name}: ${Number(point.average.toPrecision(5))} at ${point.size}`);
     if (point.margin) {
         const [y1, y2] = [y.place(point.average - point.margin), y.place(point.average + point.margin)];
         addShape(point.group, "line", { x1: point.x, x2: point.x, y1, y2 });
@@ -95,18 +106,29 @@ function drawPoint(svg, point, y) {
     addShape(point.group, "circle", { cx: point.x, cy: point.y, r: point.isBest ? 5.5 : 4.5 });
 }
 
-/* Each model has a name, a size, an average and a margin, which may be NaN. */
-function drawChart(svg, models, sizeLabel) {
-    const { width, height } = svg.getBoundingClientRect();
+function makeRateAxis(models, from, to) {
     const rates = models.flatMap((m) => [m.average - (m.margin || 0), m.average + (m.margin || 0)]);
-    const x = makeAxis(models.map((m) => Math.log10(m.size)), 0.1, PLOT_MARGIN.left, width - PLOT_MARGIN.right);
-    const y = makeAxis(rates, 0.002 * rates[1] + 1e-6, height - PLOT_MARGIN.bottom, PLOT_MARGIN.top);
-    const points = models.map((m) => ({ ...m, x: x.place(Math.log10(m.size)), y: y.place(m.average) }));
+    const axis = makeAxis(rates, 0.002 * rates[1] + 1e-6, from, to);
+    return { ...axis, label: "Compression rate (%)", ticks: linearTicks(axis.low, axis.high, 8) };
+}
+
+function makeDivergenceAxis(models, from, to) {
+    const values = models.flatMap((m) => [m.average, m.average + (m.margin || 0)]);
+    return makeLogAxis(values, from, to, "KL divergence (nats per token)", 9);
+}
+
+/* Each model has a name, a size, an average and a margin, which may be NaN. makeY is one of the two above. */
+function drawChart(svg, models, sizeLabel, makeY) {
+    const { width, height } = svg.getBoundingClientRect();
+    const [left, right] = [PLOT_MARGIN.left, width - PLOT_MARGIN.right];
+    const x = makeLogAxis(models.map((m) => m.size), left, right, sizeLabel, Math.max(4, (right - left) / 70));
+    const y = makeY(models, height - PLOT_MARGIN.bottom, PLOT_MARGIN.top);
+    const points = models.map((m) => ({ ...m, x: x.place(m.size), y: y.place(m.average) }));
     const frontier = findFrontier(points);
     frontier.forEach((point) => (point.isBest = true));
 
     svg.replaceChildren();
-    drawAxes(svg, x, y, sizeLabel);
+    drawAxes(svg, x, y);
     addShape(svg, "polyline", { class: "frontier", points: frontier.map((p) => `${p.x},${p.y}`).join(" ") });
     const others = points.filter((point) => !point.isBest);
     [...others, ...frontier].forEach((point) => drawPoint(svg, point, y));

@@ -1,6 +1,6 @@
 /* Makes each board's tables sortable and filterable, and ranks anew by the rules of rank.c when datasets are chosen. */
 "use strict";
-/* global drawChart */
+/* global drawChart, makeRateAxis, makeDivergenceAxis, findRuns, drawCurves */
 
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 const numberIn = (cell) => Number(cell.dataset.value);
@@ -55,6 +55,8 @@ function readModels(table, sizeHeader) {
             margin: Number(averageCell.dataset.margin),
             bound: Number(row.dataset.bound),
             pairs: (row.dataset.pairs || "").split(" ").map(parseFloat),
+            step: Number(row.dataset.step),
+            run: row.dataset.run,
             isBaseline: "baseline" in row.dataset,
         };
     });
@@ -117,6 +119,7 @@ function rankModels(table, models, chosen) {
     for (const row of table.rows) {
         all(row, ".dataset").forEach((cell, column) => cell.classList.toggle("unchosen", !chosen.includes(column)));
     }
+    all(table, ".moved").forEach((cell) => (cell.hidden = chosen.length < models[0].cells.length));
     sortTable(table);
 }
 
@@ -154,13 +157,40 @@ function addControls(board, table, sizeHeader) {
     });
 }
 
+function drawDivergences(table, figure) {
+    const files = [...table.tBodies[0].rows].filter((row) => !row.hidden).map((row) => {
+        const [size, mean] = all(row, ".figure");
+        const margin = Number(mean.dataset.margin);
+        return { name: nameOf(row), size: numberIn(size), average: numberIn(mean), margin };
+    });
+    const drawn = files.filter((file) => file.size > 0 && file.average > 0);
+    figure.hidden = drawn.length < 2;
+    if (!figure.hidden) drawChart(figure.querySelector("svg"), drawn, "Size (GB)", makeDivergenceAxis);
+}
+
+function listPanels(table, chosen) {
+    const headers = all(table, "thead .dataset");
+    const panels = chosen.map((i) => ({ title: headers[i].textContent, rateOf: (model) => numberIn(model.cells[i]) }));
+    return chosen.length > 1 ? [{ title: "Average", rateOf: (model) => model.average }, ...panels] : panels;
+}
+
+/* On a phone the datasets' columns start beyond the screen. */
+function addScrollHint(scroller) {
+    const hint = Object.assign(element("p", "Swipe the table sideways for more columns →"), { className: "hint" });
+    scroller.before(hint);
+    new ResizeObserver(() => (hint.hidden = scroller.scrollWidth <= scroller.clientWidth)).observe(scroller);
+}
+
 function setUpBoard(table) {
     const board = table.closest(".board");
     const sizeHeader = table.querySelector("thead .size");
     const models = readModels(table, sizeHeader);
     const boxes = addControls(board, table, sizeHeader);
-    board.querySelector(".notes").after(fromTemplate("chart"));
-    const figure = board.querySelector("figure");
+    board.querySelector(".notes").after(fromTemplate("curves"), fromTemplate("chart"));
+    const figure = board.querySelector(".sizes");
+    const runs = findRuns(models);
+    const divergences = all(board, "table.divergence");
+    divergences.forEach((t) => t.parentElement.nextElementSibling.after(fromTemplate("divergence-chart")));
     const chosen = () => boxes.flatMap((box, column) => (box.checked ? [column] : []));
 
     function refresh() {
@@ -168,8 +198,10 @@ function setUpBoard(table) {
         const datasets = boxes.length > 1 ? `, ranked by ${chosen().length} of ${boxes.length} datasets` : "";
         board.querySelector(".status").textContent = `${shown.length} of ${models.length} models${datasets}`;
         const drawn = shown.filter((model) => model.size > 0 && isFinite(model.average));
-        figure.hidden = !drawn.length;
-        if (drawn.length) drawChart(figure.querySelector("svg"), drawn, sizeHeader.textContent);
+        figure.hidden = new Set(drawn.map((model) => model.size)).size < (runs.size ? 2 : 1);
+        if (!figure.hidden) drawChart(figure.querySelector("svg"), drawn, sizeHeader.textContent, makeRateAxis);
+        drawCurves(board.querySelector(".curves"), runs, shown, listPanels(table, chosen()));
+        all(board, ".divergences").forEach((chart, i) => drawDivergences(divergences[i], chart));
     }
 
     board.querySelector(".controls").addEventListener("input", (event) => {
@@ -182,3 +214,4 @@ function setUpBoard(table) {
 
 all(document, "table").forEach(makeSortable);
 all(document, "table.ranking").forEach(setUpBoard);
+all(document, ".scroll").forEach(addScrollHint);
