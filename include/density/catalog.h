@@ -12,17 +12,25 @@ enum { MAX_BENCHMARKS = 32, NO_BENCHMARK = -1 };
 
 typedef enum {
     COLUMN_NAME,
-    COLUMN_DATE,
-    COLUMN_SIZE,
-    COLUMN_PARAMETERS,
     COLUMN_FAMILY,
     COLUMN_TYPE,
     COLUMN_QUANTIZATION,
+    COLUMN_DATE, /* Those above are texts, and the rest are fields. */
+    COLUMN_SIZE,
+    COLUMN_PARAMETERS,
+    COLUMN_CACHE_PER_TOKEN,
+    COLUMN_FIXED_CACHE,
     N_COLUMNS
 } catalog_column;
 extern const char *const catalog_headers[N_COLUMNS];
 
-typedef enum { SOURCE_UNKNOWN, SOURCE_PRIMARY, SOURCE_SECONDARY, SOURCE_ESTIMATED } source_quality;
+typedef enum {
+    SOURCE_UNKNOWN,
+    SOURCE_PRIMARY,
+    SOURCE_SECONDARY,
+    SOURCE_ESTIMATED,
+    SOURCE_IDEAL, /* A size that assumes a packing which no file has. */
+} source_quality;
 
 typedef struct {
     double *values;     /* One for each row; NaN is unknown. */
@@ -32,38 +40,52 @@ typedef struct {
 typedef struct {
     char *name;
     double chance; /* The score of a blind guess. */
-    int column, version_column;
+    bool is_present;
     field scores; /* In percent. */
 } benchmark;
 
 typedef struct {
-    table *table;
+    const char *texts[COLUMN_DATE];
+    const char *table_name; /* With line, where the row was last given. */
+    size_t line;
+    size_t next_namesake; /* The next row of the same model, or NO_ROW. */
+    bool is_repeat;       /* Its model came before. */
+} catalog_entry;
+
+typedef struct {
+    char *name; /* Of its tables. */
     size_t n_rows;
-    int columns[N_COLUMNS];
-    field days, sizes_gb, parameters_b;
+    catalog_entry *entries;
+    const char *headers[N_COLUMNS]; /* As the first table that has the column spells it; else NULL. */
+    field days, sizes_gb, parameters_b, cache_gb_per_token, fixed_cache_gb;
     benchmark benchmarks[MAX_BENCHMARKS];
     int n_benchmarks;
-    uint32_t *slots; /* The index behind catalog_find(). */
-    size_t n_slots;
-    size_t *next_namesakes; /* For each row, the next quantization of the same model, or NO_ROW. */
-    bool *is_repeat;        /* For each row, whether its model came before. */
+    GPtrArray *parts;
+    GHashTable *rows_by_name;
 } catalog;
 
 typedef struct {
+    const char *path;  /* NULL for ./llm.csv, or else the built-in table. */
+    char **additions;  /* The paths of tables that add or correct rows. */
     char **columns;    /* KEY=HEADER */
     char **benchmarks; /* HEADER[:CHANCE] */
     gboolean has_quantized_scores;
+    bool needs_no_scores;
 } catalog_options;
 
-/* With no path, reads ./llm.csv or else the built-in table. Release with table_free(). */
+/* Reads the table at path, which is as in catalog_options. Release with table_free(). */
 table *catalog_read_table(const char *path, errbuf *err);
-/* Reads that table as models. Returns NULL and fills err on failure. Release with catalog_free(). */
-catalog *catalog_open(const char *path, const catalog_options *options, errbuf *err);
-/* The same, taking over t. */
+/* Returns NULL and fills err on failure. Release with catalog_free(). */
+catalog *catalog_open(const catalog_options *options, errbuf *err);
+/* The same with t, which it takes over, in place of options->path. */
 catalog *catalog_from_table(table *t, const catalog_options *options, errbuf *err);
 void catalog_free(catalog *c);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
 
+/* Fails unless some table has the column. */
+MUST_USE bool catalog_require(const catalog *c, catalog_column column, errbuf *err);
+/* NULL for a column of text. */
+field *catalog_field(catalog *c, catalog_column column);
 const char *catalog_text(const catalog *c, size_t row, catalog_column column);
 /* The model's name, with its quantization if it has several. Release with g_free(). */
 char *catalog_label(const catalog *c, size_t row);
@@ -71,3 +93,16 @@ char *catalog_label(const catalog *c, size_t row);
 size_t catalog_find(const catalog *c, const char *name);
 /* Ignores case and punctuation. Returns NO_BENCHMARK, and suggests a name in err, if there is none. */
 int catalog_find_benchmark(const catalog *c, const char *name, errbuf *err);
+/* Whether an earlier row of the same model has the same scores on these, so that the two are one observation. */
+bool catalog_repeats_scores(const catalog *c, size_t row, const int *benchmarks, int n);
+
+/* Any column, with a cell for each row, or NULL. Release with g_free(). */
+const char **catalog_texts(const catalog *c, const char *header, errbuf *err);
+double *catalog_numbers(const catalog *c, const char *header, errbuf *err);
+/* The same for a table that need not be one of models. */
+const char **catalog_table_texts(const table *t, const char *header, errbuf *err);
+double *catalog_table_numbers(const table *t, const char *header, errbuf *err);
+
+/* Sets the qualities from a table of sources, or from the built-in one if path is NULL. A source counts only for a cell
+ * that still holds the value it gives. */
+MUST_USE bool catalog_apply_sources(catalog *c, const char *path, errbuf *err);

@@ -1,8 +1,17 @@
-/* Lines that turn each benchmark's score into an MMLU score. */
+/* The method of Mahurin 2026, Model Intelligence Density in Open Language Models: the gain of a score, and the lines
+ * that turn each benchmark's score into an MMLU score. */
 #pragma once
 
 #include "density/catalog.h"
 #include "stats/fit.h"
+
+/* g(R) = -ln(1 - R/100), which density divides by size. NaN unless the score lies within (0, 100). */
+double density_gain(double score);
+/* 100 (R - c) / (100 - c): the share of the questions that guessing does not explain. */
+double density_above_chance(double score, double chance);
+bool density_is_near_chance(const benchmark *b, double score);
+/* The order in which benchmarks give a model its main mark: MMLU, MMLU-Redux, MMLU-Pro, then those of coding. */
+int density_preferred(int rank);
 
 enum { CONVERSION_DECIMALS = 8 };
 extern const char *const conversion_headers[]; /* Those of to_mmlu.csv, then NULL. */
@@ -29,3 +38,5 @@ bool conversion_is_weak(const conversion *v);
 bool conversion_extrapolates(const conversion *v, double score);
 /* Says how benchmark b was fitted, or why it was not. Release with g_free(). */
 char *conversion_path(const catalog *c, int b, const conversion *v);
+/* Warns that a fit is missing or weak; subject names it. */
+void conversion_report_fit(const char *subject, const fit *f);

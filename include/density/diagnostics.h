@@ -2,7 +2,6 @@
 #pragma once
 
 #include "density/conversion.h"
-#include "density/groups.h"
 #include "table/sheet.h"
 
 /* One benchmark's conversion within one group of rows. */
@@ -13,11 +12,12 @@ typedef struct {
     size_t n_extrapolated, n_out_of_range; /* Of the group's scores. */
 } diagnosis;
 
-/* Fits every benchmark in each group that groups_split() makes of by_column. A benchmark's version column splits
- * that benchmark alone. Returns an array of diagnosis, for g_array_unref(). */
-GArray *diagnostics_fit(const catalog *c, int by_column, bool is_weighted);
+/* Fits every benchmark to the rows (size_t), apart for each value in the column called by, unless that is NULL. A
+ * benchmark's version column splits that benchmark alone. Returns an array of diagnosis, for g_array_unref(), or NULL.
+ */
+GArray *diagnostics_fit(const catalog *c, const GArray *rows, const char *by, bool is_weighted, errbuf *err);
 void diagnostics_print_lines(const catalog *c, const GArray *diagnoses, FILE *out);
-/* table and markdown get only the main columns. */
+/* Only csv and jsonl get every column. */
 void diagnostics_print(const catalog *c, const GArray *diagnoses, FILE *out, sheet_format format);
 
 typedef struct {
@@ -25,7 +25,8 @@ typedef struct {
     fit fit;
 } group_fit;
 
-/* Fits y to x in each group. Returns an array of group_fit, for g_array_unref(), or NULL. */
-GArray *diagnostics_fit_columns(const table *t, int x_column, int y_column, int by_column, errbuf *err);
+/* Fits y[row] to x[row], apart for each by[row] unless by is NULL. Returns an array of group_fit, for g_array_unref().
+ */
+GArray *diagnostics_fit_columns(const double *x, const double *y, const char *const *by, const GArray *rows);
 void diagnostics_print_fits(const char *x_name, const char *y_name, const group_fit *fits, size_t n_fits, FILE *out,
                             sheet_format format);

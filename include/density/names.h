@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The model in a name such as "bartowski/Qwen3-4B-GGUF:Q4_K_M": no owner, revision, format or quantization.
  * If quantization is not NULL it receives "Q4_K_M", or "". Release both with g_free(). */
@@ -10,6 +11,8 @@ char *names_stem(const char *name, char **quantization);
 char *names_short(const char *name);
 /* Equal for the names of one model. Release with g_free(). */
 char *names_key(const char *name);
+/* Ignores case; * and ? in the pattern match any text and any character. */
+bool names_match(const char *pattern, const char *name);
 
 /* "A, B, C and 4 more" from an array of strings. Release with g_free(). */
 char *names_join(const GPtrArray *names, size_t n_shown);

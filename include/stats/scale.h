@@ -4,7 +4,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum { SCALE_LINEAR, SCALE_LOG, SCALE_DATE /* GDate's Julian days. */ } scale_kind;
+typedef enum {
+    SCALE_LINEAR,
+    SCALE_COUNT /* Linear, with ticks such as 20k. */,
+    SCALE_LOG,
+    SCALE_DATE /* GDate's Julian days. */
+} scale_kind;
 
 typedef struct {
     scale_kind kind;
@@ -26,5 +31,6 @@ void scale_include(scale *s, double value);
 void scale_pad(scale *s, double below, double above);
 /* 0 at low and 1 at high. */
 double scale_fraction(const scale *s, double value);
-/* Fills ticks with at most n_wanted round values or calendar boundaries, ascending, and returns how many. */
+/* Fills ticks with at most n_wanted round values or calendar boundaries, ascending, and returns how many. Years, being
+ * short, may be more. */
 size_t scale_ticks(const scale *s, size_t n_wanted, scale_tick ticks[SCALE_MAX_TICKS]);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 static const double LEFT_ROOM = 40, TOP_ROOM = 22, TICK_ROOM = 22, TITLE_ROOM = 17, TICK_LENGTH = 4;
-static const lettering TICK_TEXT = {.size = 11.5, .colour = MUTED_INK};
-static const lettering TITLE_TEXT = {.size = 11.5, .colour = INK, .is_bold = true};
+static const lettering TICK_TEXT = {.size = BODY_TEXT, .colour = MUTED_INK};
+static const lettering TITLE_TEXT = {.size = BODY_TEXT, .colour = INK, .is_bold = true};
 static const double SERIES_WIDTH = 50, HEADING_STEP = 14;
 static const stroke AXIS_LINE = {.colour = GREY, .width = 1, .opacity = 1};
 static const stroke GRID_LINE = {.colour = RULE, .width = 0.5, .opacity = 1};
@@ -33,7 +33,9 @@ void axes_bottom(const panel *p, const char *title) {
     for (size_t i = 0; i < n; i++) {
         double x = panel_point(p, ticks[i].value, p->y.low).x;
         draw_rule(p->cv, (point){x, a.bottom}, (point){x, a.bottom + TICK_LENGTH}, AXIS_LINE);
-        lettering_draw(p->cv, ticks[i].label, TICK_TEXT, (point){x, a.bottom + TICK_LENGTH + 3}, ALIGN_TOP);
+        double reach = lettering_measure(p->cv, ticks[i].label, TICK_TEXT).x / 2 + 1; /* It must stay on the page. */
+        lettering_draw(p->cv, ticks[i].label, TICK_TEXT,
+                       (point){fmin(x, p->cv->width - reach), a.bottom + TICK_LENGTH + 3}, ALIGN_TOP);
     }
     lettering style = TITLE_TEXT;
     style.max_width = a.right - a.left;
@@ -52,18 +54,18 @@ static void draw_y_ticks(const panel *p, const scale *s, double x, uint32_t colo
     for (size_t i = 0; i < n; i++) {
         double y = a.bottom - scale_fraction(s, ticks[i].value) * (a.bottom - a.top);
         draw_rule(p->cv, (point){x, y}, (point){is_left ? a.right : x + TICK_LENGTH, y},
-                  is_left ? GRID_LINE : (stroke){colour, 1, 0.6, false});
+                  is_left ? GRID_LINE : (stroke){colour, 1, 0.6, SOLID});
         lettering_draw(p->cv, ticks[i].label, style, (point){x + (is_left ? -6 : TICK_LENGTH + 3), y},
                        is_left ? ALIGN_RIGHT : ALIGN_LEFT);
     }
 }
 
-void axes_left(const panel *p, const char *title) {
+box axes_left(const panel *p, const char *title) {
     lettering style = TITLE_TEXT;
     style.max_width = p->area.right - p->area.left + LEFT_ROOM;
     draw_y_ticks(p, &p->y, p->area.left, MUTED_INK);
-    lettering_draw(p->cv, title, style, (point){p->area.left - LEFT_ROOM, p->area.top - AXES_HEADING_OFFSET},
-                   ALIGN_LEFT);
+    return lettering_draw(p->cv, title, style, (point){p->area.left - LEFT_ROOM, p->area.top - AXES_HEADING_OFFSET},
+                          ALIGN_LEFT);
 }
 
 void axes_series(const panel *p, const scale *s, int index, const char *name, mark_style style) {
@@ -74,7 +76,7 @@ void axes_series(const panel *p, const scale *s, int index, const char *name, ma
     text.colour = style.colour;
     text.max_width = (p->area.right - p->area.left) / 2.5;
     draw_y_ticks(p, s, x, style.colour);
-    draw_rule(p->cv, heading.at, (point){x, p->area.bottom}, (stroke){style.colour, 1, 0.6, false});
+    draw_rule(p->cv, heading.at, (point){x, p->area.bottom}, (stroke){style.colour, 1, 0.6, SOLID});
     marks_draw(p->cv, &heading, 1);
     lettering_draw(p->cv, name, text, (point){x + (index == 0 ? 10 : -10), heading.at.y},
                    index == 0 ? ALIGN_LEFT : ALIGN_RIGHT);

@@ -9,8 +9,8 @@ enum { AXES_HEADING_OFFSET = 13 }; /* From the top of a panel up to the middle o
 box axes_inset(box space, bool has_x_title);
 /* title may be NULL. */
 void axes_bottom(const panel *p, const char *title);
-/* The left axis, with its grid. */
-void axes_left(const panel *p, const char *title);
+/* The left axis, with its grid. Returns the place of its title. */
+box axes_left(const panel *p, const char *title);
 
 /* An axis in a series' colour, headed by its mark and name. The first is on the left, with the grid; the others
  * stand to the right, each a step taller than the last, so that their names clear each other. */

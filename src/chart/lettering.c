@@ -36,7 +36,7 @@ static PangoLayout *lay_out(canvas *cv, const char *text, lettering style) {
     g_autoptr(PangoFontDescription) font = pango_font_description_new();
     pango_font_description_set_family_static(font, FONT_FAMILIES);
     pango_font_description_set_weight(font, style.is_bold ? PANGO_WEIGHT_SEMIBOLD : PANGO_WEIGHT_NORMAL);
-    pango_font_description_set_absolute_size(font, style.size * PANGO_SCALE);
+    pango_font_description_set_absolute_size(font, CLAMP(style.size, cv->least_text, cv->most_text) * PANGO_SCALE);
     pango_layout_set_font_description(cv->layout, font);
     pango_layout_set_width(cv->layout, style.max_width > 0 ? (int)(style.max_width * PANGO_SCALE) : -1);
     pango_layout_set_height(cv->layout, -MAX(style.max_lines, 1));

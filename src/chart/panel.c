@@ -2,11 +2,8 @@
 
 #include <math.h>
 
-#include "base/log.h"
-#include "density/names.h"
-
 enum { MAX_CANDIDATES = 200, MAX_SOLID_MARKS = 600, MAX_WAITING_MARKS = 8192, N_BAND_STEPS = 48 };
-static const double LABEL_CLEARANCE = 4.6, MAX_LABEL_WIDTH = 240;
+static const double LABEL_CLEARANCE = 4.6, MAX_LABEL_WIDTH = 240, LEAST_SIDE = 40, ROOMY_AREA = 800 * 380;
 
 typedef struct {
     char *text;
@@ -25,6 +22,7 @@ panel panel_open(canvas *cv, box area, scale x, scale y) {
                .labels = g_array_new(FALSE, FALSE, sizeof(label)),
                .label_texts = g_array_new(FALSE, FALSE, sizeof(label_text)),
                .obstacles = obstacles_new(box_grown(area, -3, -1))};
+    cv->is_cramped |= fmin(area.right - area.left, area.bottom - area.top) < LEAST_SIDE;
     g_array_set_clear_func(p.label_texts, clear_label_text);
     for (int layer = 0; layer < N_LAYERS; layer++)
         p.marks[layer] = g_array_new(FALSE, FALSE, sizeof(mark));
@@ -79,12 +77,12 @@ void panel_interval(panel *p, double x, estimate y, uint32_t colour, double opac
                    opacity > 0.25 ? OBSTACLE_LINE : OBSTACLE_FAINT);
 }
 
-void panel_band(panel *p, panel_curve *curve, const void *data, double x_from, double x_to, uint32_t colour,
+void panel_band(panel *p, panel_interval_at *interval_at, const void *data, double x_from, double x_to, uint32_t colour,
                 double opacity) {
     point outline[2 * (N_BAND_STEPS + 1)];
     for (size_t i = 0; i <= N_BAND_STEPS; i++) {
         double x = x_from + (x_to - x_from) * (double)i / N_BAND_STEPS;
-        estimate y = curve(data, x);
+        estimate y = interval_at(data, x);
         if (isunordered(y.low, y.high))
             return;
         outline[i] = panel_point(p, x, y.high);
@@ -170,29 +168,28 @@ static void enlarge_labelled_marks(panel *p) {
 }
 
 static void draw_labels(const panel *p) {
-    g_autoptr(GPtrArray) omitted = g_ptr_array_new();
     for (size_t i = 0; i < p->labels->len; i++) {
         const label *l = &g_array_index(p->labels, label, i);
         const label_text *t = &g_array_index(p->label_texts, label_text, i);
         point corner = {l->place.left, l->place.top};
         if (!l->is_placed) {
-            if (l->need == LABEL_REQUIRED || log_is_shown(LOG_DETAIL))
-                g_ptr_array_add(omitted, t->text);
+            g_ptr_array_add(p->cv->unlabelled[l->need == LABEL_REQUIRED], g_strdup(t->text));
             continue;
         }
         if (obstacles_cover(p->obstacles, l->place) > 0)
             lettering_halo(p->cv, t->text, t->style, corner);
         lettering_draw(p->cv, t->text, t->style, corner, ALIGN_TOP_LEFT);
     }
-    names_report(omitted, "no room to label");
 }
 
 void panel_close(panel *p, size_t max_labels) {
     for (int layer = 0; layer < N_LAYERS; layer++)
         add_obstacles(p, layer);
     obstacles_finish(p->obstacles);
+    double room = fmin((p->area.right - p->area.left) * (p->area.bottom - p->area.top) / ROOMY_AREA, 1);
     if (p->labels->len > 0)
-        labels_place((label *)p->labels->data, p->labels->len, max_labels, p->obstacles);
+        labels_place((label *)p->labels->data, p->labels->len, (size_t)((double)max_labels * fmax(room, 0.3)),
+                     p->obstacles);
     enlarge_labelled_marks(p);
     int above_leaders = p->marks[LAYER_MAIN]->len > MAX_SOLID_MARKS ? LAYER_TOP : LAYER_MAIN;
     for (int layer = 0; layer < N_LAYERS; layer++) {

@@ -19,11 +19,11 @@ typedef struct {
 } panel;
 
 #define LABEL_TEXT ((lettering){.size = 10.5, .colour = MUTED_INK})
-#define STRONG_LABEL_TEXT ((lettering){.size = 11.5, .colour = INK, .is_bold = true})
+#define STRONG_LABEL_TEXT ((lettering){.size = BODY_TEXT, .colour = INK, .is_bold = true})
 
 /* Lines are drawn at once, marks and labels by panel_close(). */
 panel panel_open(canvas *cv, box area, scale x, scale y);
-/* Places up to max_labels labels, and the required ones beyond that; names on stderr those that found no room. */
+/* Places up to max_labels labels, or fewer in a small panel, and the required ones beyond that. */
 void panel_close(panel *p, size_t max_labels);
 
 point panel_point(const panel *p, double x, double y);
@@ -36,8 +36,8 @@ void panel_steps(panel *p, const point *corners, size_t n, stroke s, double tint
 void panel_interval(panel *p, double x, estimate y, uint32_t colour, double opacity);
 
 /* Shades the interval that a function gives from x_from to x_to. */
-typedef estimate panel_curve(const void *data, double x);
-void panel_band(panel *p, panel_curve *curve, const void *data, double x_from, double x_to, uint32_t colour,
+typedef estimate panel_interval_at(const void *data, double x);
+void panel_band(panel *p, panel_interval_at *interval_at, const void *data, double x_from, double x_to, uint32_t colour,
                 double opacity);
 
 /* Ignores a point outside the area. */

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "density/density.h"
-#include "density/gaps.h"
 #include "density/names.h"
 #include "table/date.h"
 
@@ -15,7 +13,10 @@ static const struct {
     [VIEW_PARETO] = {"The best model at each size", view_pareto},
     [VIEW_TREND] = {"How fast record density grows", view_trend},
     [VIEW_FITS] = {"How well each benchmark converts to MMLU", view_fits},
-    [VIEW_COMPRESSION] = {"Measured compression against file size", view_compression},
+    [VIEW_COMPRESSION] = {"Measured compression against file size", view_files},
+    [VIEW_DIVERGENCE] = {"What each quantization loses", view_files},
+    [VIEW_TRAINING] = {"Compression rate (%) during training", view_curves},
+    [VIEW_POSITION] = {"Compression rate (%) by position in the chunk", view_curves},
 };
 
 static bool draw(canvas *cv, const study *s, const char *title, errbuf *err) {
@@ -24,7 +25,7 @@ static bool draw(canvas *cv, const study *s, const char *title, errbuf *err) {
 }
 
 bool chart_write(const study *s, const chart_options *options, errbuf *err) {
-    g_autoptr(canvas) cv = canvas_open(options->format, options->width_px, options->height_px);
+    g_autoptr(canvas) cv = canvas_open(options);
     return draw(cv, s, options->title, err) && canvas_save(cv, options->path, err);
 }
 
@@ -61,7 +62,7 @@ void view_key_qualifiers(page *pg, const study *s, bool is_every_score_shown) {
     mark_style hollow = view_key_style(CIRCLE);
     hollow.is_hollow = true;
     if (has_hollow)
-        page_key_mark(pg, hollow, "Rests on an estimated value");
+        page_key_mark(pg, hollow, "Rests on an estimate or on ideal packing");
     if (has_cross)
         page_key_mark(pg, view_key_style(CROSS), "Near chance");
 }
@@ -104,18 +105,33 @@ void view_note_predictions(page *pg, const study *s) {
               s->calibration.n, s->calibration.r_squared, fit_is_weak(&s->calibration) ? ", a weak fit" : "");
 }
 
+void view_key_lossy(page *pg) {
+    mark_style hollow = view_key_style(CIRCLE);
+    hollow.is_hollow = true;
+    page_key_mark(pg, hollow, "Not comparable: " MEASURED_LOSSY);
+}
+
+void view_note_settings(page *pg, const measured_settings *settings) {
+    if (settings->chunk > 0)
+        page_note(pg, "Chunks of %g tokens.", settings->chunk);
+    if (settings->selection)
+        page_note(pg, "Only part of the text: %s.", settings->selection);
+}
+
 void view_note_source(page *pg, const study *s) {
     study_view view = s->options->view;
     g_autofree char *filtered = filter_describe(&s->options->filter);
     if (*filtered)
         page_note(pg, "Filter: %s.", filtered);
-    if (view == VIEW_COMPRESSION)
+    if (view >= VIEW_COMPRESSION)
         return;
-    g_autoptr(GPtrArray) absent = view == VIEW_FITS ? g_ptr_array_new() : gaps_absent_models(s);
-    g_autofree char *names = names_join(absent, 4), *table_file = g_path_get_basename(table_name(s->catalog->table));
+    g_autoptr(GPtrArray) absent = view == VIEW_FITS ? g_ptr_array_new() : study_absent_models(s);
+    g_autoptr(GRegex) folders = g_regex_new("\\S*/", G_REGEX_RAW, 0, NULL);
+    g_autofree char *names = names_join(absent, 4);
+    g_autofree char *tables = g_regex_replace_literal(folders, s->catalog->name, -1, 0, "", 0, NULL);
     if (s->options->is_above_chance && view != VIEW_FITS)
         page_note(pg, "Scores count only the part above chance.");
-    page_note(pg, "Data: %zu of %zu models in %s.", s->n_models - absent->len, s->catalog->n_rows, table_file);
+    page_note(pg, "Data: %zu of %zu models in %s.", s->n_models - absent->len, s->catalog->n_rows, tables);
     if (absent->len > 0)
         page_note(pg, "Without a usable value: %s.", names);
 }

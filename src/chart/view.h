@@ -10,11 +10,12 @@ MUST_USE bool view_density(page *pg, const study *s, errbuf *err);
 MUST_USE bool view_pareto(page *pg, const study *s, errbuf *err);
 MUST_USE bool view_trend(page *pg, const study *s, errbuf *err);
 MUST_USE bool view_fits(page *pg, const study *s, errbuf *err);
-MUST_USE bool view_compression(page *pg, const study *s, errbuf *err);
+MUST_USE bool view_files(page *pg, const study *s, errbuf *err);
+MUST_USE bool view_curves(page *pg, const study *s, errbuf *err);
 
 enum { VIEW_MAX_LABELS = 30, VIEW_MAX_INTERVALS = 300 /* Among more points, only the best get one. */ };
 #define FRONTIER_LINE ((stroke){.colour = INK, .width = 1.7, .opacity = 1})
-#define HIGHLIGHT_TEXT ((lettering){.size = 11.5, .colour = HIGHLIGHT_COLOUR, .is_bold = true})
+#define HIGHLIGHT_TEXT ((lettering){.size = BODY_TEXT, .colour = HIGHLIGHT_COLOUR, .is_bold = true})
 enum { HIGHLIGHT_COLOUR = 0xC1121F };
 
 /* A mark in neutral grey, for the legend. */
@@ -30,6 +31,10 @@ void view_label_model(panel *p, const study *s, const standing *model, point at,
 void view_predicted_file(panel *p, const study *s, const measured_file *file, double x, estimate y);
 /* Notes how measured files got their scores, and adds their legend entry. */
 void view_note_predictions(page *pg, const study *s);
+/* Adds the legend entry for results that are not ranked. */
+void view_key_lossy(page *pg);
+/* Notes the chunk size, and the selection if only part of the text was scored. */
+void view_note_settings(page *pg, const measured_settings *settings);
 /* Notes the filter, the models that are not shown, and the table. */
 void view_note_source(page *pg, const study *s);
 /* "2024-09-19" as "September 2024". Release with g_free(). */

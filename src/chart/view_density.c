@@ -2,8 +2,6 @@
 #include <math.h>
 
 #include "chart/view.h"
-#include "density/density.h"
-#include "density/trend.h"
 
 enum { MAX_LINKED_MODELS = 400, N_DENSEST = 7, N_PERIODS = 10, N_LEADING = 400, MAX_RECORD_LABELS = 12 };
 static const double UNDATED_WIDTH = 0.17; /* Of the dates' span: the strip for measured files. */
@@ -13,9 +11,17 @@ typedef struct {
     int benchmarks[N_SERIES], n_axes; /* Those with a point, from left to right. */
     mark_style styles[MAX_BENCHMARKS];
     double shifts[MAX_BENCHMARKS];
+    bool has_one_axis;  /* A narrow page has room only for MMLU's, and gives the others' shifts in the legend. */
     double undated_day; /* Where measured files go; NaN if there are none. */
     panel p;
 } figure;
+
+static bool is_of_the_paper(const study *s, const standing *m) {
+    static const char *const names[] = {"LLaMA-7B",  "Llama-2-7B-Chat",   "Phi-2", "Llama-3.2-1B-Instruct",
+                                        "Bonsai-8B", "Ternary-Bonsai-8B", NULL};
+    return !s->catalog->entries[m->row].is_repeat &&
+           g_strv_contains(names, catalog_text(s->catalog, m->row, COLUMN_NAME));
+}
 
 /* On the panel's scale, which is MMLU's. */
 static double height_of(const figure *f, const standing *m, int b) {
@@ -89,7 +95,7 @@ static void write_finding(page *pg, const study *s) {
     double growth = last->density / first->density;
     page_finding(pg, "The record has grown %.*f-fold since %s%s", growth < 1.1 ? 2 : growth < 10, growth, since,
                  s->records->len < 3 ? "." : ",");
-    double months = trend_fit(s).doubling_months.value;
+    double months = trend_fit(s, false).doubling_months.value;
     if (s->records->len >= 3)
         page_finding(pg, "doubling about every %.*f months.", months < 3, months);
 }
@@ -101,6 +107,9 @@ static void write_notes(page *pg, const figure *f) {
     for (int i = 0; i < f->n_axes; i++) {
         int b = f->benchmarks[i];
         const char *name = s->catalog->benchmarks[b].name;
+        g_autofree char *key = b == MMLU ? g_strdup(name) : g_strdup_printf("%s ×%.2f", name, f->shifts[b]);
+        if (f->has_one_axis)
+            page_key_mark(pg, f->styles[b], key);
         g_string_append_printf(order, "%s%s", i ? ", " : "", name);
         if (b != MMLU && isnan(s->shifts[b]))
             g_string_append_printf(shifts, ", %s not at all, having no conversion", name);
@@ -111,8 +120,13 @@ static void write_notes(page *pg, const figure *f) {
     small.radius *= 0.6F;
     small.opacity = 0.45F;
     if (s->records->len > 0)
-        page_key_line(pg, FRONTIER_LINE, "Record in MMLU-equivalent density");
-    if (f->n_axes > 1) {
+        page_key_line(pg, FRONTIER_LINE, f->has_one_axis ? "Record" : "Record in MMLU-equivalent density");
+    if (f->has_one_axis) {
+        page_note(pg,
+                  "Each model’s main score is the first of %s. Its density is multiplied by the median ratio of "
+                  "converted to native density, so heights compare roughly. The record is in MMLU-equivalent density.",
+                  order->str);
+    } else if (f->n_axes > 1) {
         page_key_mark(pg, view_key_style(CIRCLE), "A model’s main score");
         page_key_mark(pg, small, "Its other scores");
         page_note(pg, "Read each mark on the axis of its colour. The main score is the first of %s.", order->str);
@@ -120,7 +134,7 @@ static void write_notes(page *pg, const figure *f) {
             pg, "Axes are shifted by the median ratio of converted to native density (%s), so heights compare roughly.",
             shifts->str + 2);
     }
-    view_key_qualifiers(pg, s, true);
+    view_key_qualifiers(pg, s, !f->has_one_axis);
     if (!isnan(f->undated_day))
         view_note_predictions(pg, s);
     view_note_source(pg, s);
@@ -139,7 +153,9 @@ static panel dated_part(const figure *f) {
 static void draw_axes(const figure *f) {
     panel dated = dated_part(f);
     axes_bottom(&dated, NULL);
-    for (int i = 0; i < f->n_axes; i++) {
+    if (f->has_one_axis)
+        axes_left(&f->p, "Density (per GB)");
+    for (int i = 0; !f->has_one_axis && i < f->n_axes; i++) {
         int b = f->benchmarks[i];
         scale own = {SCALE_LOG, f->p.y.low / f->shifts[b], f->p.y.high / f->shifts[b]};
         g_autofree char *name = g_strconcat(f->s->catalog->benchmarks[b].name, i == 0 ? " density (per GB)" : "", NULL);
@@ -147,14 +163,13 @@ static void draw_axes(const figure *f) {
     }
 }
 
-/* Heights on different axes agree only roughly, so a narrow record may lie just below the last. The line never falls.
- */
+/* A record rests on all of a model's tests of knowledge, so its corner may lie a little off the main mark. */
 static void draw_records(figure *f) {
     const GPtrArray *records = f->s->records;
     g_autofree point *corners = g_new(point, records->len);
     for (size_t i = 0; i < records->len; i++) {
-        corners[i] = lead_point(f, records->pdata[i]);
-        corners[i].y = i > 0 ? fmin(corners[i].y, corners[i - 1].y) : corners[i].y;
+        const standing *m = records->pdata[i];
+        corners[i] = panel_point(&f->p, m->day, m->density);
     }
     panel dated = dated_part(f);
     panel_steps(&dated, corners, records->len, FRONTIER_LINE, 0.03);
@@ -165,7 +180,7 @@ static void draw_models(figure *f) {
     mark_style large[MAX_BENCHMARKS], small[MAX_BENCHMARKS];
     for (int i = 0; i < f->n_axes; i++) {
         int b = f->benchmarks[i];
-        small[b] = large[b] = marks_in_crowd(f->styles[b], s->n_models);
+        small[b] = large[b] = marks_in_crowd(f->styles[b], s->n_models * (f->has_one_axis ? 8 : 1));
         small[b].radius *= 0.56F;
         small[b].opacity *= 0.36F;
     }
@@ -174,10 +189,11 @@ static void draw_models(figure *f) {
         for (int i = 0; i < f->n_axes; i++) {
             int b = f->benchmarks[i];
             double height = height_of(f, m, b);
-            if (isnan(height))
+            if (isnan(height) || (f->has_one_axis && b != m->lead))
                 continue;
             point at = panel_point(&f->p, m->day, height);
-            bool is_lead = b == m->lead, stands_out = is_lead && (m->is_record || m->is_highlighted);
+            bool is_lead = b == m->lead,
+                 stands_out = is_lead && (m->is_record || m->is_highlighted || is_of_the_paper(s, m));
             mark_style style = stands_out ? f->styles[b] : is_lead ? large[b] : small[b];
             panel_mark(&f->p, at, view_qualify(style, s, m, b),
                        stands_out ? LAYER_TOP
@@ -196,7 +212,7 @@ static void draw_files(figure *f) {
     box a = f->p.area;
     a.left = panel_point(&f->p, f->undated_day, 1).x;
     lettering_draw(f->p.cv, "Measured files", LABEL_TEXT, (point){(a.left + a.right) / 2, a.bottom + 7}, ALIGN_TOP);
-    panel_line(&f->p, (point[]){{a.left, a.top}, {a.left, a.bottom}}, 2, (stroke){GREY, 0.7, 1, true}, OBSTACLE_LINE);
+    panel_line(&f->p, (point[]){{a.left, a.top}, {a.left, a.bottom}}, 2, (stroke){GREY, 0.7, 1, DASHED}, OBSTACLE_LINE);
     for (size_t i = 0; i < f->s->files->len; i++) {
         const measured_file *file = f->s->files->pdata[i];
         estimate density = file_density(f->s, file);
@@ -262,6 +278,9 @@ static void label_models(figure *f) {
     for (const standing *m = s->models; m < s->models + s->n_models; m++)
         if (m->is_highlighted)
             label_model(f, m, LABEL_REQUIRED);
+    for (const standing *m = s->models; m < s->models + s->n_models; m++)
+        if (is_of_the_paper(s, m))
+            label_model(f, m, LABEL_REQUIRED);
     for (size_t i = s->records->len; i-- > 0;)
         label_model(f, s->records->pdata[i], s->records->len - i <= MAX_RECORD_LABELS ? LABEL_REQUIRED : LABEL_WANTED);
     g_autoptr(GArray) leading = find_leading(f);
@@ -281,13 +300,17 @@ bool view_density(page *pg, const study *s, errbuf *err) {
     if (!find_extent(&f, &days, &heights, err))
         return false;
     choose_styles(&f);
+    f.has_one_axis = f.n_axes > 1 && page_is_narrow(pg);
+    if (s->records->len > 0)
+        scale_include(&heights, ((standing *)s->records->pdata[s->records->len - 1])->density);
     scale_pad(&days, 0.045, 0.035);
     make_room_for_files(&f, &days, &heights);
-    scale_pad(&heights, 0.03, 0.07);
+    scale_pad(&heights, 0.03, page_is_narrow(pg) ? 0.14 : 0.07);
     write_finding(pg, s);
     write_notes(pg, &f);
 
-    f.p = panel_open(pg->cv, axes_series_inset(page_draw(pg), f.n_axes), days, heights);
+    page_draw(pg, 1);
+    f.p = panel_open(pg->cv, axes_series_inset(pg->space, f.has_one_axis ? 1 : f.n_axes), days, heights);
     draw_axes(&f);
     draw_records(&f);
     draw_models(&f);

@@ -5,7 +5,7 @@
 #include "density/names.h"
 
 enum { N_OUTLIERS = 3, MAX_PANELS = 9 };
-static const double GUTTER_WIDTH = 34, GUTTER_HEIGHT = 10, MEAN_OPACITY = 0.2, PREDICTION_OPACITY = 0.08;
+static const double MEAN_OPACITY = 0.2, PREDICTION_OPACITY = 0.08;
 
 /* A benchmark's fit, or for NO_BENCHMARK that of the measured files. */
 typedef struct {
@@ -26,11 +26,12 @@ typedef struct {
 static void collect_files(const study *s, GArray *pairs) {
     for (size_t i = 0; i < s->files->len; i++) {
         const measured_file *file = s->files->pdata[i];
-        pair q = {.x = file->rate.value,
+        pair q = {.x = file->is_ranked ? file->value.value : NAN,
                   .y = file->published,
                   .file = file,
                   .is_highlighted = study_highlights(s, file->name)};
-        g_array_append_val(pairs, q);
+        if (!isnan(q.x))
+            g_array_append_val(pairs, q);
     }
 }
 
@@ -64,7 +65,8 @@ static void draw_fit(panel *p, const subject *sub) {
         point ends[2];
         for (int j = 0; j < 2; j++)
             ends[j] = panel_point(p, stops[i + j], line_mean(&f->line, stops[i + j]).value);
-        panel_line(p, ends, 2, (stroke){sub->style.colour, i == 1 ? 1.6 : 1.1, 1, i != 1}, OBSTACLE_LINE);
+        panel_line(p, ends, 2, (stroke){sub->style.colour, i == 1 ? 1.6 : 1.1, 1, i == 1 ? SOLID : DASHED},
+                   OBSTACLE_LINE);
     }
 }
 
@@ -80,7 +82,7 @@ static void draw_equation(panel *p, const subject *sub) {
                       OBSTACLE_SOLID);
 }
 
-static void draw_summary(panel *p, const fit *f) {
+static void draw_summary(panel *p, const fit *f, box title) {
     g_autofree char *error = isnan(f->loo_rmse) ? g_strdup("") : g_strdup_printf(", error ±%.1f", f->loo_rmse);
     g_autofree char *text =
         f->fault ? g_strdup_printf("Not fitted: %s", f->fault)
@@ -88,7 +90,7 @@ static void draw_summary(panel *p, const fit *f) {
     lettering style = LABEL_TEXT;
     style.is_bold = f->fault || fit_is_weak(f);
     style.colour = style.is_bold ? HIGHLIGHT_COLOUR : MUTED_INK;
-    style.max_width = p->area.right - p->area.left - 30;
+    style.max_width = p->area.right - title.right - 8;
     lettering_draw(p->cv, text, style, (point){p->area.right, p->area.top - AXES_HEADING_OFFSET}, ALIGN_RIGHT);
 }
 
@@ -158,9 +160,8 @@ static void draw_panel(canvas *cv, box space, const study *s, const subject *sub
     scale_pad(&x, 0.04, 0.04);
     scale_pad(&y, 0.1, 0.08);
     panel p = panel_open(cv, axes_inset(space, true), x, y);
-    axes_left(&p, sub->y_name);
     axes_bottom(&p, sub->x_name);
-    draw_summary(&p, sub->fit);
+    draw_summary(&p, sub->fit, axes_left(&p, sub->y_name));
     if (!sub->fit->fault) {
         draw_fit(&p, sub);
         draw_equation(&p, sub);
@@ -173,10 +174,10 @@ static void draw_panel(canvas *cv, box space, const study *s, const subject *sub
 static void write_words(page *pg, const study *s) {
     page_finding(pg, "Each line is fitted by least squares to the models that have both scores. The error is in "
                      "predicting each model from the others.");
-    page_key_line(pg, (stroke){MUTED_INK, 1.6, 1, false}, "Fit");
-    page_key_line(pg, (stroke){MUTED_INK, 1.1, 1, true}, "Extrapolation");
-    page_key_line(pg, (stroke){MUTED_INK, 9, MEAN_OPACITY + PREDICTION_OPACITY, false}, "95% band of the line");
-    page_key_line(pg, (stroke){MUTED_INK, 9, 1.5 * PREDICTION_OPACITY, false}, "95% band of one model");
+    page_key_line(pg, (stroke){MUTED_INK, 1.6, 1, SOLID}, "Fit");
+    page_key_line(pg, (stroke){MUTED_INK, 1.1, 1, DASHED}, "Extrapolation");
+    page_key_line(pg, (stroke){MUTED_INK, 9, MEAN_OPACITY + PREDICTION_OPACITY, SOLID}, "95% band of the line");
+    page_key_line(pg, (stroke){MUTED_INK, 9, 1.5 * PREDICTION_OPACITY, SOLID}, "95% band of one model");
     page_key_mark(pg, rug_style(), "A score with nothing to compare");
     page_note(pg, "A fit to MMLU-Pro is then composed with that benchmark’s own line. A weak fit has fewer than ten "
                   "points, or R² below 0.7.");
@@ -207,15 +208,8 @@ bool view_fits(page *pg, const study *s, errbuf *err) {
     if (n > MAX_PANELS)
         return error_usage(err, "the figure has room for %d fits; --disable the others", MAX_PANELS);
     write_words(pg, s);
-    box space = page_draw(pg);
-    int n_columns = (int)ceil(sqrt(n)), n_rows = (n + n_columns - 1) / n_columns;
-    point pitch = {(space.right - space.left + GUTTER_WIDTH) / n_columns,
-                   (space.bottom - space.top + GUTTER_HEIGHT) / n_rows};
-    for (int i = 0; i < n; i++) {
-        int column = i % n_columns, row = i / n_columns;
-        double left = space.left + column * pitch.x, top = space.top + row * pitch.y;
-        draw_panel(pg->cv, (box){left, top, left + pitch.x - GUTTER_WIDTH, top + pitch.y - GUTTER_HEIGHT}, s,
-                   &subjects[i]);
-    }
+    page_draw(pg, n);
+    for (int i = 0; i < n; i++)
+        draw_panel(pg->cv, page_cell(pg, i), s, &subjects[i]);
     return true;
 }

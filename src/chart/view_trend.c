@@ -2,21 +2,23 @@
 #include <math.h>
 
 #include "chart/view.h"
-#include "density/trend.h"
+
+/* The doubling time of capability per parameter in Xiao et al., Densing Law of LLMs: the first figure is the preprint's
+ * (arXiv:2412.04315), the second the journal's (Nature Machine Intelligence, 2025). */
+static const double DENSING_LAW_MONTHS_LOW = 3.3, DENSING_LAW_MONTHS_HIGH = 3.5;
 
 static const stroke FIT_LINE = {.colour = BLUE, .width = 2, .opacity = 1};
 static const stroke RECORD_STEPS = {.colour = INK, .width = 0.9, .opacity = 0.7};
 static const double BAND_OPACITY = 0.1, LAW_OPACITY = 0.45;
 
 static estimate fitted_density(const void *data, double day) {
-    estimate doublings = line_mean(&((const trend *)data)->fit.line, day);
-    return (estimate){exp2(doublings.value), exp2(doublings.low), exp2(doublings.high)};
+    return trend_density(data, day);
 }
 
 /* Starts where the fitted line does, so that only the slopes are compared. */
 static estimate densing_law(const void *data, double day) {
     const trend *t = data;
-    double start = fitted_density(t, t->fit.x_min).value, months = (day - t->fit.x_min) / DAYS_PER_MONTH;
+    double start = fitted_density(t, t->first_day).value, months = (day - t->first_day) / DAYS_PER_MONTH;
     return (estimate){NAN, start * exp2(months / DENSING_LAW_MONTHS_HIGH),
                       start * exp2(months / DENSING_LAW_MONTHS_LOW)};
 }
@@ -25,21 +27,31 @@ static mark_style other_style(const study *s) {
     return marks_in_crowd((mark_style){.colour = GREY, .radius = 2.8F, .opacity = 0.6F, .shape = CIRCLE}, s->n_models);
 }
 
+/* Release with g_free(). */
+static char *describe_months(estimate months) {
+    if (isnan(months.low))
+        return g_strdup_printf("%.1f months (too few models for an interval)", months.value);
+    if (isnan(months.high))
+        return g_strdup_printf("%.1f months (95%% interval %.1f or more)", months.value, months.low);
+    return g_strdup_printf("%.1f months (95%% interval %.1f to %.1f)", months.value, months.low, months.high);
+}
+
 static void write_words(page *pg, const study *s, const trend *t) {
     page_key_mark(pg, marks_series(0), "Record");
     page_key_mark(pg, (mark_style){.colour = GREY, .radius = 2.8F, .opacity = 0.6F}, "Other model");
-    if (t->fit.fault) {
+    if (isnan(t->line.slope)) {
         page_finding(pg, "There is only one record, so no trend can be fitted.");
     } else {
-        g_autofree char *months = trend_describe(t);
+        g_autofree char *months = describe_months(t->doubling_months);
         g_autofree char *law = g_strdup_printf("Densing law: %.1f to %.1f months, per parameter",
                                                DENSING_LAW_MONTHS_LOW, DENSING_LAW_MONTHS_HIGH);
-        page_finding(pg, "Record MMLU-equivalent density per GB has doubled every %s, on a fit to %zu records.", months,
-                     t->fit.n);
-        page_key_line(pg, FIT_LINE, "Fit, with 95% band");
+        page_finding(pg, "Record MMLU-equivalent density per GB has doubled every %s, over %zu records.", months,
+                     (size_t)s->records->len);
+        g_autofree char *rate = g_strdup_printf("Fit: ×2 every %.1f months, with 95%% band", t->doubling_months.value);
+        page_key_line(pg, FIT_LINE, rate);
         page_key_line(pg, (stroke){.colour = ORANGE, .width = 5, .opacity = LAW_OPACITY}, law);
-        page_note(pg, "The line is a least-squares fit of log density to date. Records are not independent draws, so "
-                      "the interval is a guide only.");
+        page_note(pg, "The line is a least-squares fit to the log of the record as it stood on each day. The interval "
+                      "and the band come from resampling the models.");
         page_note(pg, "The densing law (Xiao et al.) is for another measure, capability per parameter; it is drawn "
                       "from the same start to compare slopes.");
     }
@@ -47,14 +59,8 @@ static void write_words(page *pg, const study *s, const trend *t) {
     view_note_source(pg, s);
 }
 
-static void label_line(panel *p, double day, double density, const char *text, uint32_t colour) {
-    lettering style = STRONG_LABEL_TEXT;
-    style.colour = colour;
-    panel_label(p, panel_point(p, day, density), text, style, LABEL_REQUIRED);
-}
-
 static void draw_fit(panel *p, const trend *t) {
-    double first = t->fit.x_min, last = t->fit.x_max;
+    double first = t->first_day, last = t->last_day;
     /* The law soon leaves the top of the panel. */
     double law_days = log2(p->y.high / fitted_density(t, first).value) * DENSING_LAW_MONTHS_HIGH * DAYS_PER_MONTH;
     double law_end = fmin(first + law_days, p->x.high), law_named = first + 0.8 * (law_end - first);
@@ -68,10 +74,10 @@ static void draw_fit(panel *p, const trend *t) {
                     panel_point(p, last, fitted_density(t, last).value)};
     panel_line(p, ends, 2, FIT_LINE, OBSTACLE_LINE);
 
-    g_autofree char *rate = g_strdup_printf("×2 every %.1f months", t->doubling_months.value);
-    double named = first + 0.72 * (last - first);
-    label_line(p, named, fitted_density(t, named).value, rate, BLUE);
-    label_line(p, law_named, densing_law(t, law_named).high * 1.05, "Densing law", 0xA86F00);
+    lettering style = STRONG_LABEL_TEXT;
+    style.colour = 0xA86F00;
+    panel_label(p, panel_point(p, law_named, densing_law(t, law_named).high * 1.05), "Densing law", style,
+                LABEL_REQUIRED);
 }
 
 static void draw_models(panel *p, const study *s) {
@@ -112,16 +118,17 @@ bool view_trend(page *pg, const study *s, errbuf *err) {
             scale_include(&densities, m->density);
         }
     scale_pad(&days, 0.07, 0.03);
-    trend t = trend_fit(s);
-    scale_include(&densities, fitted_density(&t, t.fit.x_max).value);
+    g_auto(trend) t = trend_fit(s, true);
+    scale_include(&densities, fitted_density(&t, t.last_day).value);
     scale_pad(&densities, 0.03, 0.14);
     write_words(pg, s, &t);
 
-    panel p = panel_open(pg->cv, axes_inset(page_draw(pg), false), days, densities);
+    page_draw(pg, 1);
+    panel p = panel_open(pg->cv, axes_inset(pg->space, false), days, densities);
     axes_left(&p, "MMLU-equivalent density (per GB)");
     axes_bottom(&p, NULL);
     draw_models(&p, s);
-    if (!t.fit.fault)
+    if (!isnan(t.line.slope))
         draw_fit(&p, &t);
     panel_close(&p, VIEW_MAX_LABELS);
     return true;

@@ -4,18 +4,17 @@
 
 static correlate_options options;
 static char *format_name;
+static typed_filter typed;
 
 static const GOptionEntry entries[] = {
-    {"output-dir", 0, 0, G_OPTION_ARG_FILENAME, &options.output_dir, "Write the files here, not in the current folder",
-     "DIR"},
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "Print as table (default), csv, jsonl or markdown", "FORMAT"},
-    {"by", 0, 0, G_OPTION_ARG_FILENAME, &options.by, "Fit the rows with each value of this column apart", "COLUMN"},
-    {"sources", 0, 0, G_OPTION_ARG_FILENAME, &options.sources_path, "Weight rows by the quality of their sources",
-     "FILE"},
-    {"with", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.results_paths,
-     "Predict MMLU from compress_eval's results in CSV", "RESULTS"},
-    {"x", 0, 0, G_OPTION_ARG_FILENAME, &options.x, "Fit any two columns of any table: the predictor", "COLUMN"},
-    {"y", 0, 0, G_OPTION_ARG_FILENAME, &options.y, "The column to predict from --x", "COLUMN"},
+    ONE("output-dir", options.output_dir, "Write the files here, not in the current folder", "DIR"),
+    ONE("format", format_name, "Print as table (default), csv, jsonl, markdown or latex", "FORMAT"),
+    ONE("by", options.by, "Fit the rows with each value of this column apart", "COLUMN"),
+    ONE("sources", options.sources_path, "Weight rows by the quality of their sources", "FILE"),
+    RESULTS_OPTIONS(options.results, "Predict MMLU from what compress_eval measured"),
+    ONE("x", options.x, "Fit any two columns of any table: the predictor", "COLUMN"),
+    ONE("y", options.y, "The column to predict from --x", "COLUMN"),
+    FILTER_OPTIONS(options.filter, typed),
     TABLE_OPTIONS(options.catalog),
     G_OPTION_ENTRY_NULL,
 };
@@ -27,12 +26,13 @@ static const command correlate = {
                "Examples:\n"
                "  correlate\n"
                "  correlate models.csv --by Type --format csv\n"
-               "  correlate --with results.csv\n"
+               "  correlate --until 2024 --format latex\n"
+               "  correlate --with results\n"
                "  correlate --x MMLU-Pro --y LiveCodeBench",
     .details = TABLE_HELP
     "\n\n"
-    "The fits are printed, and written to to_mmlu.csv and correlation-diagnostics.csv. With --by, --sources or\n"
-    "--with, files are written only under --output-dir; with --x and --y, none are.",
+    "The fits are printed, and written to to_mmlu.csv and correlation-diagnostics.csv. With a filter, --by,\n"
+    "--sources or --with, files are written only under --output-dir; with --x and --y, none are.",
     .options = entries,
 };
 
@@ -40,19 +40,22 @@ static bool check_options(errbuf *err) {
     const catalog_options *c = &options.catalog;
     if (!options.x != !options.y)
         return error_usage(err, "--x and --y go together");
-    if (options.x && (options.output_dir || options.sources_path || options.results_paths || c->columns ||
-                      c->benchmarks || c->has_quantized_scores))
-        return error_usage(err, "--x and --y take no options but --by and --format");
-    return !(options.by && options.results_paths) || error_usage(err, "--by and --with cannot be used together");
+    if (options.x && (options.output_dir || options.sources_path || options.results.paths || c->benchmarks ||
+                      c->has_quantized_scores || options.filter.versions))
+        return error_usage(err, "--x and --y take only --by, --format, --add, --column and the filters on models");
+    return (!(options.by && options.results.paths) || error_usage(err, "--by and --with cannot be used together")) &&
+           table_options_check_results(&options.results, err);
 }
 
 static bool run(char **argv, errbuf *err) {
     g_auto(GStrv) arguments = command_parse(&correlate, argv, err);
     int format = SHEET_TABLE;
-    if (!arguments || !table_options_path(arguments, &options.table_path, err) ||
+    if (!arguments || !table_options_read_path(arguments, &options.catalog, err) ||
+        !table_options_read_filter(&typed, &options.filter, err) ||
         !command_choice("--format", format_name, sheet_format_names, &format, err) || !check_options(err))
         return false;
     options.format = format;
+    options.catalog.needs_no_scores = options.x;
     return options.x ? run_columns(&options, err) : run_conversions(&options, err);
 }
 

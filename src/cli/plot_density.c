@@ -4,8 +4,6 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/plot_density/options.h"
-#include "density/gaps.h"
-#include "density/listing.h"
 
 static bool draw(const study *s, const plot_options *o, errbuf *err) {
     if (!chart_write(s, &o->chart, err))
@@ -20,10 +18,10 @@ static bool run(char **argv, errbuf *err) {
     g_autoptr(study) s = o ? study_open(&o->study, err) : NULL;
     if (!s)
         return false;
-    gaps_report(s);
+    study_report_gaps(s);
     if (!o->is_list)
         return draw(s, o, err);
-    listing_print(s, stdout, o->list_format);
+    study_list(s, stdout, o->list_format);
     return true;
 }
 

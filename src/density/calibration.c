@@ -1,65 +1,67 @@
-#include "density/calibration.h"
-
+/* The bridge between the two halves: MMLU-equivalent as a line in the measured compression rate. */
 #include <math.h>
 #include <string.h>
 
-#include "density/density.h"
+#include "density/ability.h"
+#include "density/measured.h"
 #include "density/names.h"
 
-static size_t find_row(GHashTable *rows_by_key, const char *name) {
-    g_autofree char *key = names_key(name), *stem = names_stem(name, NULL);
-    size_t row = GPOINTER_TO_SIZE(g_hash_table_lookup(rows_by_key, key)) - 1;
-    /* Some publishers of GGUF files put the owner first, as in Qwen_Qwen3-4B. */
-    const char *underscore = strchr(stem, '_');
-    if (row != NO_ROW || !underscore)
-        return row;
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(rows_by_key, key + (underscore - stem) + 1)) - 1;
+static const double LEAST_SOUND_BITS = 4;
+
+static bool says(const char *pattern, const char *quantization) {
+    return g_regex_match_simple(pattern, quantization, G_REGEX_CASELESS, 0);
 }
 
-static void join(measured *m, const catalog *c) {
-    g_autoptr(GHashTable) rows_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t row = c->n_rows; row-- > 0;)
-        g_hash_table_insert(rows_by_key, names_key(catalog_text(c, row, COLUMN_NAME)), GSIZE_TO_POINTER(row + 1));
+/* Under four bits a weight, a file loses much of its model's score, unless the model was trained for so few. */
+static bool is_heavily_quantized(const measured_file *file, const catalog *c) {
+    g_autofree char *quantization = NULL, *stem = names_stem(file->name, &quantization);
+    double parameters_b = isnan(file->parameters_b) ? c->parameters_b.values[file->row] : file->parameters_b;
+    return (says("Q[123]|^[123]bit", quantization) || 8 * file->size_gb / parameters_b < LEAST_SOUND_BITS) &&
+           !says("ternary|^T?Q1_0|^TQ2_0|1\\.58", catalog_text(c, file->row, COLUMN_QUANTIZATION));
+}
+
+/* Files come with the best first, so the first of each model that can stand for it does. */
+static void find_published(const GPtrArray *files, const catalog *c, const GArray *rows) {
+    ability_curves abilities = ability_fit(c, rows);
+    g_autofree bool *is_taken = g_new0(bool, c->n_rows);
     g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
-    for (size_t i = 0; i < m->files->len; i++) {
-        measured_file *f = m->files->pdata[i];
-        f->row = catalog_find(c, f->name);
-        if (f->row == NO_ROW && (f->row = find_row(rows_by_key, f->name)) == NO_ROW)
-            g_ptr_array_add(unmatched, f->name);
+    g_autoptr(GPtrArray) heavy = g_ptr_array_new();
+    for (size_t i = 0; i < files->len; i++) {
+        measured_file *f = files->pdata[i];
+        if (f->row == NO_ROW) {
+            g_ptr_array_add(unmatched, (char *)f->name);
+        } else if (!is_taken[f->row] && f->is_ranked && is_heavily_quantized(f, c)) {
+            g_ptr_array_add(heavy, (char *)f->name);
+        } else if (!is_taken[f->row] && f->is_ranked) {
+            f->published = ability_of(&abilities, c, NULL, f->row).equivalent.value;
+            is_taken[f->row] = true;
+        }
     }
-    g_autofree char *what = g_strdup_printf("no row of %s matches", table_name(c->table));
+    g_autofree char *what = g_strdup_printf("unless --match names one, no row of %s matches", c->name);
     names_report(unmatched, what);
+    names_report(heavy, "too heavily quantized to take the published score");
 }
 
-static void predict(measured *m, const fit *calibration) {
+static void predict(const GPtrArray *files, const fit *calibration) {
     g_autoptr(GPtrArray) impossible = g_ptr_array_new();
-    for (size_t i = 0; i < m->files->len; i++) {
-        measured_file *f = m->files->pdata[i];
-        bool is_wanted = isnan(f->published) && !calibration->fault;
-        f->predicted = conversion_apply(&(conversion){.to_mmlu = calibration->line}, is_wanted ? f->rate.value : NAN);
+    for (size_t i = 0; i < files->len; i++) {
+        measured_file *f = files->pdata[i];
+        bool is_wanted = f->is_ranked && isnan(f->published) && !calibration->fault;
+        f->predicted = conversion_apply(&(conversion){.to_mmlu = calibration->line}, is_wanted ? f->value.value : NAN);
         if (is_wanted && isnan(f->predicted.value))
-            g_ptr_array_add(impossible, f->name);
+            g_ptr_array_add(impossible, (char *)f->name);
     }
     names_report(impossible, "no prediction, as the line leaves the range of 0 to 100, for");
 }
 
-fit calibration_fit(measured *m, const catalog *c, const conversion *conversions) {
-    join(m, c);
-    g_autofree const measured_file **best_by_row = g_new0(const measured_file *, c->n_rows);
-    for (size_t i = 0; i < m->files->len; i++) {
-        const measured_file *f = m->files->pdata[i];
-        if (f->row != NO_ROW && (!best_by_row[f->row] || f->rate.value < best_by_row[f->row]->rate.value))
-            best_by_row[f->row] = f;
-    }
+fit measured_calibrate(const GPtrArray *files, const catalog *c, const GArray *rows) {
+    find_published(files, c, rows);
     fit_points points = {0};
-    for (size_t i = 0; i < m->files->len; i++) {
-        measured_file *f = m->files->pdata[i];
-        int basis;
-        bool is_best = f->row != NO_ROW && best_by_row[f->row] == f;
-        f->published = is_best ? density_equivalent(c, conversions, NULL, f->row, &basis).value : NAN;
-        fit_points_add(&points, f->rate.value, f->published, 1);
+    for (size_t i = 0; i < files->len; i++) {
+        const measured_file *f = files->pdata[i];
+        fit_points_add(&points, f->value.value, f->published, 1);
     }
     fit calibration = fit_points_fit(&points);
-    predict(m, &calibration);
+    predict(files, &calibration);
     return calibration;
 }

@@ -5,17 +5,10 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "density/scores.h"
-#include "table/date.h"
-#include "table/number.h"
+#include "density/columns.h"
+#include "density/part.h"
 
 #define LOCAL_TABLE "llm.csv"
-
-const char *const catalog_headers[N_COLUMNS] = {
-    "Model Name", "Model Release Date", "Quantized Model Size", "Total Parameters (billions)", "Family",
-    "Type",       "Quantization"};
-static const char *const column_keys[N_COLUMNS + 1] = {"name",   "date", "size",        "params",
-                                                       "family", "type", "quantization"};
 
 static const struct {
     const char *name;
@@ -50,8 +43,7 @@ int catalog_find_benchmark(const catalog *c, const char *name, errbuf *err) {
 }
 
 static void add_benchmark(catalog *c, const char *name, double chance) {
-    c->benchmarks[c->n_benchmarks++] =
-        (benchmark){.name = g_utf8_make_valid(name, -1), .chance = chance, .column = table_find(c->table, name)};
+    c->benchmarks[c->n_benchmarks++] = (benchmark){.name = g_utf8_make_valid(name, -1), .chance = chance};
 }
 
 static bool add_own_benchmark(catalog *c, const char *option, errbuf *err) {
@@ -69,131 +61,105 @@ static bool add_own_benchmark(catalog *c, const char *option, errbuf *err) {
     return true;
 }
 
-static bool map_column(catalog *c, const char *option, errbuf *err) {
-    g_auto(GStrv) parts = g_strsplit(option, "=", 2);
-    if (g_strv_length(parts) != 2)
-        return error_usage(err, "--column: \"%s\" is not KEY=HEADER, as in size=\"File size\"", option);
-    for (int i = 0; i < N_COLUMNS; i++)
-        if (!g_ascii_strcasecmp(parts[0], column_keys[i]))
-            return table_require(c->table, parts[1], &c->columns[i], err);
-    int b = catalog_find_benchmark(c, parts[0], err);
-    if (b != NO_BENCHMARK)
-        return table_require(c->table, parts[1], &c->benchmarks[b].column, err);
-    g_autofree char *suggestion = text_suggest(parts[0], column_keys);
-    return error_usage(err, "--column: \"%s\" is neither a benchmark nor a key; %s", parts[0], suggestion);
-}
-
-static bool find_columns(catalog *c, const catalog_options *options, errbuf *err) {
-    for (int i = 0; i < N_COLUMNS; i++)
-        c->columns[i] = table_find(c->table, catalog_headers[i]);
+static bool add_benchmarks(catalog *c, char *const *own, errbuf *err) {
     for (int b = 0; b < N_STANDARD_BENCHMARKS; b++)
         add_benchmark(c, standard_benchmarks[b].name, standard_benchmarks[b].chance);
-    for (char **option = options->benchmarks; option && *option; option++)
-        if (!add_own_benchmark(c, *option, err))
-            return false;
-    for (char **option = options->columns; option && *option; option++)
-        if (!map_column(c, *option, err))
-            return false;
-    for (int i = COLUMN_NAME; i <= COLUMN_SIZE; i++)
-        if (c->columns[i] == TABLE_NO_COLUMN && !table_require(c->table, catalog_headers[i], &c->columns[i], err))
-            return error_set(err, "%s (name one with --column %s=HEADER)", err->message, column_keys[i]);
-    for (benchmark *b = c->benchmarks + N_STANDARD_BENCHMARKS; b < c->benchmarks + c->n_benchmarks; b++)
-        if (b->column == TABLE_NO_COLUMN && !table_require(c->table, b->name, &b->column, err))
+    for (; own && *own; own++)
+        if (!add_own_benchmark(c, *own, err))
             return false;
     return true;
 }
 
-static bool read_amounts(const catalog *c, int column, number_kind kind, field *f, errbuf *err) {
-    f->qualities = g_new0(uint8_t, c->n_rows);
-    f->values = number_column(c->table, column, kind, err);
-    for (size_t row = 0; f->values && row < c->n_rows; row++)
-        if (f->values[row] < 1e-9 || f->values[row] > 1e6) {
-            error_set(err, "%s is not a possible number of %s", table_text(c->table, row, column),
-                      kind == NUMBER_GIGABYTES ? "gigabytes" : "billions");
-            return table_blame(c->table, row, column, err);
-        }
-    return f->values;
+static const table *table_at(const catalog *c, size_t i) {
+    return ((catalog_part *)c->parts->pdata[i])->table;
 }
 
-static bool read_benchmarks(catalog *c, bool prefers_quantized, errbuf *err) {
-    bool has_scores = false, has_quantized = false;
-    for (benchmark *b = c->benchmarks; b < c->benchmarks + c->n_benchmarks; b++) {
-        if (!scores_read(c->table, b, prefers_quantized, err))
-            return false;
-        has_scores |= b->column != TABLE_NO_COLUMN;
-        has_quantized |= prefers_quantized && scores_quantized_column(c->table, b) != TABLE_NO_COLUMN;
+static bool check_benchmarks(const catalog *c, const catalog_options *options, errbuf *err) {
+    bool has_scores = options->needs_no_scores, has_quantized = !options->has_quantized_scores;
+    for (const benchmark *b = c->benchmarks; b < c->benchmarks + c->n_benchmarks; b++) {
+        int column;
+        if (!b->is_present && b >= c->benchmarks + N_STANDARD_BENCHMARKS)
+            return table_require(table_at(c, 0), b->name, &column, err) &&
+                   error_set(err, "%s: \"%s\" holds no scores in percent; to take it, add --column %s=HEADER", c->name,
+                             table_header(table_at(c, 0), column), b->name);
+        has_scores |= b->is_present;
+        for (size_t i = 0; !has_quantized && i < c->parts->len; i++)
+            has_quantized = part_quantized_column(table_at(c, i), b) != TABLE_NO_COLUMN;
     }
-    if (prefers_quantized && !has_quantized)
-        return error_set(err, "%s: --quantized-scores needs a column such as \"Quantized MMLU\"", table_name(c->table));
-    return has_scores ||
-           error_set(err, "%s: no column is a benchmark such as \"MMLU\" (add one with --benchmark HEADER)",
-                     table_name(c->table));
+    if (!has_quantized)
+        return error_set(err, "%s: --quantized-scores needs a column such as \"Quantized MMLU\"", c->name);
+    return has_scores || error_set(err,
+                                   "%s: no column is a benchmark such as \"MMLU\" (name one with --column MMLU=HEADER, "
+                                   "or add one with --benchmark HEADER)",
+                                   c->name);
 }
 
-/* The slot that holds a name's first row, counted from 1, or the free one where it would go. GHashTable cannot be
- * sized in advance, and growing one took longer than reading all the scores. */
-static uint32_t *find_slot(const catalog *c, const char *name) {
-    uint32_t hash = 0;
+field *catalog_field(catalog *c, catalog_column column) {
+    field *const fields[N_COLUMNS] = {
+        [COLUMN_DATE] = &c->days, &c->sizes_gb, &c->parameters_b, &c->cache_gb_per_token, &c->fixed_cache_gb};
+    return fields[column];
+}
+
+static void field_extend(field *f, size_t n_rows, size_t n_more) {
+    f->values = g_renew(double, f->values, n_rows + n_more);
+    f->qualities = g_renew(uint8_t, f->qualities, n_rows + n_more);
+    for (size_t row = n_rows; row < n_rows + n_more; row++) {
+        f->values[row] = NAN;
+        f->qualities[row] = SOURCE_UNKNOWN;
+    }
+}
+
+static void make_room(catalog *c, size_t n_more) {
+    c->entries = g_renew(catalog_entry, c->entries, c->n_rows + n_more);
+    for (catalog_column column = COLUMN_DATE; column < N_COLUMNS; column++)
+        field_extend(catalog_field(c, column), c->n_rows, n_more);
+    for (int b = 0; b < c->n_benchmarks; b++)
+        field_extend(&c->benchmarks[b].scores, c->n_rows, n_more);
+}
+
+static void free_part(void *data) {
+    catalog_part *part = data;
+    table_free(part->table);
+    g_free(part->rows);
+    g_free(part);
+}
+
+static guint hash_name(const void *name) {
+    guint hash = 0;
     for (const char *at = name; *at; at++)
-        hash = (hash ^ (uint32_t)(*at | 0x20)) * 16777619; /* FNV-1a, blind to the bit that tells case. */
-    for (size_t slot = (uint64_t)(hash * 2654435769U) * c->n_slots >> 32;; slot = (slot + 1) % c->n_slots)
-        if (!c->slots[slot] || !g_ascii_strcasecmp(name, catalog_text(c, c->slots[slot] - 1, COLUMN_NAME)))
-            return &c->slots[slot];
+        hash = 33 * hash + g_ascii_tolower(*at);
+    return hash;
 }
 
-size_t catalog_find(const catalog *c, const char *name) {
-    return (size_t)*find_slot(c, name) - 1;
-}
-
-/* Links row behind the other quantizations of its model. */
-static bool add_namesake(catalog *c, size_t first, size_t row, errbuf *err) {
-    enum { MAX_QUANTIZATIONS = 1000 };
-    const char *quantization = catalog_text(c, row, COLUMN_QUANTIZATION);
-    for (size_t other = first, n = 1; n < MAX_QUANTIZATIONS; other = c->next_namesakes[other], n++) {
-        if (!g_ascii_strcasecmp(quantization, catalog_text(c, other, COLUMN_QUANTIZATION)))
-            return error_set(err, "%s%s%s is on line %zu too; remove one, or tell them apart in a Quantization column",
-                             catalog_text(c, row, COLUMN_NAME), *quantization ? " in " : "", quantization,
-                             table_line(c->table, other));
-        if (c->next_namesakes[other] == NO_ROW) {
-            c->next_namesakes[other] = row;
-            return c->is_repeat[row] = true;
-        }
-    }
-    return error_set(err, "a model may have at most %d quantizations", MAX_QUANTIZATIONS);
-}
-
-static bool index_names(catalog *c, errbuf *err) {
-    c->n_slots = 4 * c->n_rows;
-    c->slots = g_new0(uint32_t, c->n_slots);
-    c->next_namesakes = g_new(size_t, c->n_rows);
-    c->is_repeat = g_new0(bool, c->n_rows);
-    for (size_t row = 0; row < c->n_rows; row++) {
-        const char *name = catalog_text(c, row, COLUMN_NAME);
-        uint32_t *slot = find_slot(c, name);
-        c->next_namesakes[row] = NO_ROW;
-        if (!(*name || error_set(err, "the model has no name")) || (*slot && !add_namesake(c, *slot - 1, row, err)))
-            return table_blame(c->table, row, c->columns[COLUMN_NAME], err);
-        *slot = *slot ? *slot : row + 1;
-    }
-    return true;
+static gboolean names_are_equal(const void *a, const void *b) {
+    return !g_ascii_strcasecmp(a, b);
 }
 
 catalog *catalog_from_table(table *t, const catalog_options *options, errbuf *err) {
     g_autoptr(catalog) c = g_new0(catalog, 1);
-    c->table = t;
-    c->n_rows = table_n_rows(t);
-    c->days.qualities = g_new0(uint8_t, c->n_rows);
-    bool ok = find_columns(c, options, err) &&
-              (c->n_rows > 0 || error_set(err, "%s: no rows follow the header", table_name(t))) &&
-              (c->days.values = date_column(t, c->columns[COLUMN_DATE], err)) &&
-              read_amounts(c, c->columns[COLUMN_SIZE], NUMBER_GIGABYTES, &c->sizes_gb, err) &&
-              read_amounts(c, c->columns[COLUMN_PARAMETERS], NUMBER_BILLIONS, &c->parameters_b, err) &&
-              read_benchmarks(c, options->has_quantized_scores, err) && index_names(c, err);
-    return ok ? g_steal_pointer(&c) : NULL;
+    c->parts = g_ptr_array_new_with_free_func(free_part);
+    c->rows_by_name = g_hash_table_new(hash_name, names_are_equal);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    for (char **path = options->additions; t; t = table_read(*path++, err)) {
+        g_autofree char *earlier = c->name;
+        c->name = earlier ? g_strconcat(earlier, " and ", table_name(t), NULL) : g_strdup(table_name(t));
+        g_ptr_array_add(tables, t);
+        g_ptr_array_add(c->parts, g_memdup2(&(catalog_part){t, NULL}, sizeof(catalog_part)));
+        if (!path || !*path)
+            break;
+    }
+    if (!t || !add_benchmarks(c, options->benchmarks, err) || !columns_check(c, tables, options->columns, err))
+        return NULL;
+    for (size_t i = 0; i < c->parts->len; i++) {
+        make_room(c, table_n_rows(table_at(c, i)));
+        if (!part_merge(c, c->parts->pdata[i], options, err))
+            return NULL;
+    }
+    return check_benchmarks(c, options, err) ? g_steal_pointer(&c) : NULL;
 }
 
-catalog *catalog_open(const char *path, const catalog_options *options, errbuf *err) {
-    table *t = catalog_read_table(path, err);
+catalog *catalog_open(const catalog_options *options, errbuf *err) {
+    table *t = catalog_read_table(options->path, err);
     return t ? catalog_from_table(t, options, err) : NULL;
 }
 
@@ -209,22 +175,45 @@ void catalog_free(catalog *c) {
         g_free(c->benchmarks[b].name);
         field_clear(&c->benchmarks[b].scores);
     }
-    field_clear(&c->days);
-    field_clear(&c->sizes_gb);
-    field_clear(&c->parameters_b);
-    g_free(c->slots);
-    g_free(c->next_namesakes);
-    g_free(c->is_repeat);
-    table_free(c->table);
+    for (catalog_column column = COLUMN_DATE; column < N_COLUMNS; column++)
+        field_clear(catalog_field(c, column));
+    g_hash_table_unref(c->rows_by_name);
+    g_ptr_array_unref(c->parts);
+    g_free(c->entries);
+    g_free(c->name);
     g_free(c);
 }
 
+bool catalog_require(const catalog *c, catalog_column column, errbuf *err) {
+    return c->headers[column] || columns_refuse(table_at(c, 0), column, err);
+}
+
+size_t catalog_find(const catalog *c, const char *name) {
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(c->rows_by_name, name)) - 1;
+}
+
 const char *catalog_text(const catalog *c, size_t row, catalog_column column) {
-    return table_text(c->table, row, c->columns[column]);
+    return c->entries[row].texts[column];
 }
 
 char *catalog_label(const catalog *c, size_t row) {
-    bool is_shared = c->is_repeat[row] || c->next_namesakes[row] != NO_ROW;
-    return g_strjoin(" ", catalog_text(c, row, COLUMN_NAME),
-                     is_shared ? catalog_text(c, row, COLUMN_QUANTIZATION) : NULL, NULL);
+    bool is_shared = c->entries[row].is_repeat || c->entries[row].next_namesake != NO_ROW;
+    return g_strchomp(g_strjoin(" ", catalog_text(c, row, COLUMN_NAME),
+                                is_shared ? catalog_text(c, row, COLUMN_QUANTIZATION) : NULL, NULL));
+}
+
+bool catalog_repeats_scores(const catalog *c, size_t row, const int *benchmarks, int n) {
+    if (!c->entries[row].is_repeat)
+        return false;
+    for (size_t other = catalog_find(c, catalog_text(c, row, COLUMN_NAME)); other != row;
+         other = c->entries[other].next_namesake) {
+        int n_same = 0;
+        for (int i = 0; i < n; i++) {
+            const double *scores = c->benchmarks[benchmarks[i]].scores.values;
+            n_same += scores[other] == scores[row] || isnan(scores[row]);
+        }
+        if (n_same == n)
+            return true;
+    }
+    return false;
 }

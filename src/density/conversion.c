@@ -3,21 +3,16 @@
 #include <math.h>
 
 #include "base/log.h"
-#include "density/groups.h"
-#include "density/sources.h"
+#include "density/filter.h"
 #include "table/number.h"
 
 const char *const conversion_headers[] = {"Benchmark name", "slope", "intercept", NULL};
 
-/* Quantizations of one model often carry the same published scores, which are one observation. */
-static bool repeats_scores(const catalog *c, size_t row, const field *x, const field *y) {
-    if (!c->is_repeat[row])
-        return false;
-    for (size_t other = catalog_find(c, catalog_text(c, row, COLUMN_NAME)); other != row;
-         other = c->next_namesakes[other])
-        if (x->values[other] == x->values[row] && y->values[other] == y->values[row])
-            return true;
-    return false;
+/* A row weighs as the worse source of its two scores. */
+static double source_weight(source_quality a, source_quality b) {
+    static const double weights[] = {
+        [SOURCE_PRIMARY] = 1, [SOURCE_SECONDARY] = 0.5, [SOURCE_UNKNOWN] = 0.5, [SOURCE_ESTIMATED] = 0.25};
+    return MIN(weights[a], weights[b]);
 }
 
 static fit fit_scores(const catalog *c, int b, int target, const GArray *rows, bool is_weighted) {
@@ -25,9 +20,9 @@ static fit fit_scores(const catalog *c, int b, int target, const GArray *rows, b
     fit_points points = {0};
     for (size_t i = 0; i < rows->len; i++) {
         size_t row = g_array_index(rows, size_t, i);
-        if (!isunordered(x->values[row], y->values[row]) && !repeats_scores(c, row, x, y))
+        if (!isunordered(x->values[row], y->values[row]) && !catalog_repeats_scores(c, row, (int[]){b, target}, 2))
             fit_points_add(&points, x->values[row], y->values[row],
-                           is_weighted ? sources_weight(x->qualities[row], y->qualities[row]) : 1);
+                           is_weighted ? source_weight(x->qualities[row], y->qualities[row]) : 1);
     }
     return fit_points_fit(&points);
 }
@@ -97,8 +92,8 @@ static bool read_lines(const catalog *c, const table *t, conversion *conversions
 }
 
 bool conversion_load_all(const catalog *c, const char *path, conversion *conversions, errbuf *err) {
-    g_autoptr(GPtrArray) groups = groups_split(c->table, TABLE_NO_COLUMN);
-    conversion_fit_all(c, ((group *)groups->pdata[0])->rows, false, conversions);
+    g_autoptr(GArray) rows = filter_all_rows(c->n_rows);
+    conversion_fit_all(c, rows, false, conversions);
     for (int b = 0; b < c->n_benchmarks; b++) {
         conversions[b].to_mmlu.slope = rounded(conversions[b].to_mmlu.slope);
         conversions[b].to_mmlu.intercept = rounded(conversions[b].to_mmlu.intercept);
@@ -133,11 +128,18 @@ char *conversion_path(const catalog *c, int b, const conversion *v) {
     const char *name = c->benchmarks[b].name, *target = c->benchmarks[v->target].name;
     if (b == MMLU)
         return g_strdup("identity");
-    if (c->benchmarks[b].column == TABLE_NO_COLUMN)
+    if (!c->benchmarks[b].is_present)
         return g_strdup_printf("not fitted: no %s column", name);
     if (v->fit.fault)
         return g_strdup_printf("not fitted: %s->%s: %s", name, target, v->fit.fault);
     if (v->target == MMLU)
         return g_strdup_printf("%s->MMLU direct", name);
     return g_strdup_printf("%s->%s composed with %s->MMLU", name, target, target);
+}
+
+void conversion_report_fit(const char *subject, const fit *f) {
+    if (f->fault)
+        log_message(LOG_WARNING, "%s: not fitted: %s", subject, f->fault);
+    else if (fit_is_weak(f))
+        log_message(LOG_WARNING, "%s: a weak fit (n = %zu, R² = %.3f)", subject, f->n, f->r_squared);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "table/number.h"
+#include "density/groups.h"
 
 #define UNCERTAINTY_HEADERS "slope_low", "slope_high", "loo_rmse", "flags"
 #define DETAIL_HEADERS "slope_se", "intercept_se", "intercept_low", "intercept_high", "residual_sd"
@@ -20,10 +20,13 @@ static diagnosis diagnose(const catalog *c, int b, const group *g, conversion v)
     return d;
 }
 
-static int find_versioned(const catalog *c, int column) {
-    for (int b = MMLU + 1; column != TABLE_NO_COLUMN && b < c->n_benchmarks; b++)
-        if (c->benchmarks[b].version_column == column)
+static int find_versioned(const catalog *c, const char *header) {
+    for (int b = MMLU + 1; header && b < c->n_benchmarks; b++) {
+        g_autofree char *own = g_strconcat(c->benchmarks[b].name, " Version", NULL);
+        g_autofree char *own_key = table_key(own), *key = table_key(header);
+        if (!strcmp(own_key, key))
             return b;
+    }
     return NO_BENCHMARK;
 }
 
@@ -35,9 +38,9 @@ static bool has_scores(const benchmark *b, const GArray *rows) {
 }
 
 /* One benchmark's version says nothing about the others, so the bridge comes from the whole table. */
-static void fit_versions(const catalog *c, int b, const GPtrArray *groups, bool is_weighted, GArray *diagnoses) {
-    g_autoptr(GPtrArray) whole = groups_split(c->table, TABLE_NO_COLUMN);
-    conversion bridge = conversion_fit(c, MMLU_PRO, ((group *)whole->pdata[0])->rows, NULL, is_weighted);
+static void fit_versions(const catalog *c, int b, const GArray *rows, const GPtrArray *groups, bool is_weighted,
+                         GArray *diagnoses) {
+    conversion bridge = conversion_fit(c, MMLU_PRO, rows, NULL, is_weighted);
     for (size_t i = 0; i < groups->len; i++) {
         const group *g = groups->pdata[i];
         diagnosis d = diagnose(c, b, g, conversion_fit(c, b, g->rows, &bridge, is_weighted));
@@ -46,12 +49,15 @@ static void fit_versions(const catalog *c, int b, const GPtrArray *groups, bool 
     }
 }
 
-GArray *diagnostics_fit(const catalog *c, int by_column, bool is_weighted) {
+GArray *diagnostics_fit(const catalog *c, const GArray *rows, const char *by, bool is_weighted, errbuf *err) {
+    g_autofree const char **texts = by ? catalog_texts(c, by, err) : NULL;
+    if (by && !texts)
+        return NULL;
     GArray *diagnoses = g_array_new(FALSE, FALSE, sizeof(diagnosis));
-    g_autoptr(GPtrArray) groups = groups_split(c->table, by_column);
-    int versioned = find_versioned(c, by_column);
+    g_autoptr(GPtrArray) groups = groups_split(texts, rows);
+    int versioned = find_versioned(c, by);
     if (versioned != NO_BENCHMARK) {
-        fit_versions(c, versioned, groups, is_weighted, diagnoses);
+        fit_versions(c, versioned, rows, groups, is_weighted, diagnoses);
         return diagnoses;
     }
     for (size_t i = 0; i < groups->len; i++) {
@@ -146,18 +152,9 @@ void diagnostics_print(const catalog *c, const GArray *diagnoses, FILE *out, she
         add_diagnosis(rows, c, d, format);
 }
 
-/* A header such as "size_gb" or "Model Size" tells that its cells may carry units. */
-static double *read_column(const table *t, int column, errbuf *err) {
-    return number_column(t, column, number_header_kind(table_header(t, column)), err);
-}
-
-GArray *diagnostics_fit_columns(const table *t, int x_column, int y_column, int by_column, errbuf *err) {
-    g_autofree double *x = read_column(t, x_column, err);
-    g_autofree double *y = x ? read_column(t, y_column, err) : NULL;
-    if (!y)
-        return NULL;
+GArray *diagnostics_fit_columns(const double *x, const double *y, const char *const *by, const GArray *rows) {
     GArray *fits = g_array_new(FALSE, FALSE, sizeof(group_fit));
-    g_autoptr(GPtrArray) groups = groups_split(t, by_column);
+    g_autoptr(GPtrArray) groups = groups_split(by, rows);
     for (size_t i = 0; i < groups->len; i++) {
         const group *g = groups->pdata[i];
         fit_points points = {0};

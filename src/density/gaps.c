@@ -1,10 +1,9 @@
-#include "density/gaps.h"
-
+/* What a view has to leave out, so that no point goes missing in silence. */
 #include <math.h>
 
 #include "base/log.h"
-#include "density/density.h"
 #include "density/names.h"
+#include "density/study.h"
 
 enum { N_REPORTED = 20 };
 
@@ -16,14 +15,14 @@ static G_GNUC_PRINTF(4, 5) void report_row(const study *s, const standing *m, si
     g_autofree char *fault = g_strdup_vprintf(format, args);
     va_end(args);
     const catalog *c = s->catalog;
-    log_message(LOG_WARNING, "%s:%zu: %s %s", table_name(c->table), table_line(c->table, m->row),
+    log_message(LOG_WARNING, "%s:%zu: %s %s", c->entries[m->row].table_name, c->entries[m->row].line,
                 catalog_text(c, m->row, COLUMN_NAME), fault);
 }
 
 static void report_model(const study *s, const standing *m, size_t *n_gaps) {
     if (isnan(m->size_gb))
         report_row(s, m, n_gaps, "has no quantized size, and so no density");
-    if (isnan(m->day))
+    if (isnan(m->day) && s->catalog->headers[COLUMN_DATE])
         report_row(s, m, n_gaps, "has no release date");
     for (int b = 0; b < s->catalog->n_benchmarks; b++) {
         double score = study_score(s, m, b);
@@ -35,7 +34,7 @@ static void report_model(const study *s, const standing *m, size_t *n_gaps) {
     }
 }
 
-GPtrArray *gaps_absent_models(const study *s) {
+GPtrArray *study_absent_models(const study *s) {
     GPtrArray *names = g_ptr_array_new();
     study_view view = s->options->view;
     for (const standing *m = s->models; m < s->models + s->n_models; m++) {
@@ -49,13 +48,6 @@ GPtrArray *gaps_absent_models(const study *s) {
     return names;
 }
 
-void gaps_report_fit(const char *subject, const fit *f) {
-    if (f->fault)
-        log_message(LOG_WARNING, "%s: not fitted: %s", subject, f->fault);
-    else if (fit_is_weak(f))
-        log_message(LOG_WARNING, "%s: a weak fit (n = %zu, R² = %.3f)", subject, f->n, f->r_squared);
-}
-
 static void report_conversions(const study *s) {
     for (int b = MMLU + 1; b < s->catalog->n_benchmarks; b++) {
         const conversion *v = &s->conversions[b];
@@ -63,19 +55,20 @@ static void report_conversions(const study *s) {
         if (!s->is_enabled[b])
             continue;
         if (!s->options->conversions_path)
-            gaps_report_fit(name, &v->fit);
+            conversion_report_fit(name, &v->fit);
         else if (!conversion_exists(v))
             log_message(LOG_WARNING, "%s has no line for %s", s->options->conversions_path, name);
     }
 }
 
-void gaps_report(const study *s) {
+void study_report_gaps(const study *s) {
     study_view view = s->options->view;
-    if (view == VIEW_COMPRESSION)
+    if (view >= VIEW_COMPRESSION)
         return;
-    report_conversions(s);
+    if (view == VIEW_DENSITY || view == VIEW_FITS)
+        report_conversions(s);
     if (s->measured)
-        gaps_report_fit("compression rate to MMLU", &s->calibration);
+        conversion_report_fit("compression rate to MMLU", &s->calibration);
     if (view == VIEW_FITS)
         return;
     size_t n_gaps = 0;
@@ -83,7 +76,7 @@ void gaps_report(const study *s) {
         report_model(s, m, &n_gaps);
     if (n_gaps > N_REPORTED && !log_is_shown(LOG_DETAIL))
         log_message(LOG_WARNING, "%zu more values cannot be used; -v names them all", n_gaps - N_REPORTED);
-    g_autoptr(GPtrArray) absent = gaps_absent_models(s);
+    g_autoptr(GPtrArray) absent = study_absent_models(s);
     names_report(absent, view == VIEW_DENSITY
                              ? "not shown, for want of a date, a size or a score on an enabled benchmark"
                              : "not shown, for want of a date, a size or an MMLU-equivalent score");

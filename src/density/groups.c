@@ -20,18 +20,16 @@ static int compare_groups(const void *a, const void *b) {
     return text_compare_naturally((*(group *const *)a)->name, (*(group *const *)b)->name);
 }
 
-GPtrArray *groups_split(const table *t, int column) {
+GPtrArray *groups_split(const char *const *texts, const GArray *rows) {
     GPtrArray *groups = g_ptr_array_new_with_free_func(free_group);
-    size_t n_rows = table_n_rows(t);
-    if (column == TABLE_NO_COLUMN) {
-        GArray *rows = g_array_set_size(add_group(groups, NULL)->rows, n_rows);
-        for (size_t row = 0; row < n_rows; row++)
-            g_array_index(rows, size_t, row) = row;
+    if (!texts) {
+        g_array_append_vals(add_group(groups, NULL)->rows, rows->data, rows->len);
         return groups;
     }
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t row = 0; row < n_rows; row++) {
-        const char *text = table_text(t, row, column), *name = number_is_blank(text) ? "" : text;
+    for (size_t i = 0; i < rows->len; i++) {
+        size_t row = g_array_index(rows, size_t, i);
+        const char *name = number_is_blank(texts[row]) ? "" : texts[row];
         g_autofree char *key = g_strstrip(g_ascii_strdown(name, -1));
         group *g = g_hash_table_lookup(by_key, key);
         if (!g)

@@ -1,14 +1,13 @@
-#include "density/listing.h"
-
+/* The numbers behind each view, as rows. */
 #include <math.h>
 
 #include "base/log.h"
-#include "density/density.h"
-#include "density/trend.h"
+#include "density/names.h"
+#include "density/study.h"
 #include "table/date.h"
 
 #define SCORE_HEADERS "model", "benchmark", "release_date", "score", "size_gb", "density", "mmlu_equivalent"
-#define FLAG_HEADERS "record", "frontier", "near_chance", "estimated", "quantization"
+#define FLAG_HEADERS "record", "frontier", "near_chance", "estimated", "quantization", "size_doubt"
 
 static void add_score(sheet *rows, const study *s, const standing *m, int b) {
     char day[DATE_TEXT_SIZE];
@@ -28,6 +27,7 @@ static void add_flags(sheet *rows, const study *s, const standing *m, int b) {
     sheet_add_flag(rows, density_is_near_chance(&s->catalog->benchmarks[b], study_score(s, m, b)));
     sheet_add_flag(rows, study_is_estimated(s, m, b));
     sheet_add_text(rows, catalog_text(s->catalog, m->row, COLUMN_QUANTIZATION));
+    sheet_add_text(rows, study_size_doubt(s, m));
 }
 
 static void list_densities(const study *s, FILE *out, sheet_format format) {
@@ -52,25 +52,76 @@ static int compare_models(const void *a, const void *b) {
     return order ? order : compare(x->size_gb, y->size_gb);
 }
 
+/* Release with g_free(). */
+static char *describe_budget(const filter *f) {
+    if (isnan(f->size_gb.high))
+        return g_strdup("");
+    return f->context_tokens > 0
+               ? g_strdup_printf(" within %g GB, with a context of %.0f tokens,", f->size_gb.high, f->context_tokens)
+               : g_strdup_printf(" within %g GB", f->size_gb.high);
+}
+
+static void name_best_model(const study *s, const standing *best) {
+    const filter *f = &s->options->filter;
+    g_autofree char *budget = describe_budget(f), *label = best ? catalog_label(s->catalog, best->row) : NULL;
+    if (!best) {
+        log_message(LOG_WARNING, "no model%s is known to fit and to score above chance", budget);
+        return;
+    }
+    double memory_gb = filter_memory_gb(f, s->catalog, best->row);
+    g_autofree char *total =
+        memory_gb > best->size_gb ? g_strdup_printf(", or %.3g GB with the cache", memory_gb) : g_strdup("");
+    log_message(LOG_NOTE, "the best%s is %s: MMLU-equivalent %.1f (%.1f to %.1f) at %s%.3g GB%s", budget, label,
+                best->equivalent.value, best->equivalent.low, best->equivalent.high,
+                study_size_doubt(s, best) ? "an estimated " : "", best->size_gb, total);
+}
+
+/* Under a budget the answer comes first, though a model that is not known to fit may score higher. */
+static const standing *put_answer_first(const study *s, GPtrArray *models) {
+    double budget_gb = s->options->filter.size_gb.high;
+    if (isnan(budget_gb))
+        return s->frontier->len > 0 ? s->frontier->pdata[s->frontier->len - 1] : NULL;
+    const standing *best = study_best_model(s, budget_gb);
+    g_autoptr(GPtrArray) passed = g_ptr_array_new();
+    guint place = 0;
+    if (best && g_ptr_array_find(models, best, &place))
+        g_ptr_array_insert(models, 0, g_ptr_array_steal_index(models, place));
+    for (guint i = 1; i <= place; i++)
+        g_ptr_array_add(passed, (char *)catalog_text(s->catalog, ((standing *)models->pdata[i])->row, COLUMN_NAME));
+    names_report(passed, s->options->filter.context_tokens > 0
+                             ? "passed over, as the size of their file or cache is not known"
+                             : "passed over, as their sizes are not those of files");
+    return best;
+}
+
 static void list_pareto(const study *s, FILE *out, sheet_format format) {
+    const filter *f = &s->options->filter;
     g_autoptr(GPtrArray) models = g_ptr_array_new();
     for (standing *m = s->models; m < s->models + s->n_models; m++)
         if (m->basis != NO_BENCHMARK && !isnan(m->size_gb))
             g_ptr_array_add(models, m);
     g_ptr_array_sort(models, compare_models);
-    g_autoptr(sheet) rows =
-        sheet_open(out, format, (const char *[]){SCORE_HEADERS, "mmlu_low", "mmlu_high", FLAG_HEADERS, NULL});
+    const standing *best = put_answer_first(s, models);
+    sheet *rows = sheet_open(out, format,
+                             (const char *[]){SCORE_HEADERS, "mmlu_low", "mmlu_high", FLAG_HEADERS, "n_scores",
+                                              f->context_tokens > 0 ? "memory_gb" : NULL, NULL});
     for (size_t i = 0; i < models->len; i++) {
         const standing *m = models->pdata[i];
         add_score(rows, s, m, m->basis);
         sheet_add_number(rows, m->equivalent.low, 2);
         sheet_add_number(rows, m->equivalent.high, 2);
         add_flags(rows, s, m, m->basis);
+        sheet_add_integer(rows, m->n_scores);
+        if (f->context_tokens > 0)
+            sheet_add_number(rows, filter_memory_gb(f, s->catalog, m->row), 3);
     }
+    sheet_close(rows);
+    fflush(out);
+    name_best_model(s, best);
 }
 
 static void list_records(const study *s, FILE *out, sheet_format format) {
-    trend t = trend_fit(s);
+    g_auto(trend) t = trend_fit(s, true);
     g_autoptr(sheet) rows = sheet_open(out, format,
                                        (const char *[]){SCORE_HEADERS, "equivalent_density", "doubling_months",
                                                         "doubling_low", "doubling_high", NULL});
@@ -107,63 +158,36 @@ static void list_fitted_points(const study *s, FILE *out, sheet_format format) {
     }
 }
 
-static int compare_files(const void *a, const void *b) {
-    const measured_file *x = *(measured_file *const *)a, *y = *(measured_file *const *)b;
-    int order = compare(x->rate.value, y->rate.value);
-    return order ? order : compare(fmin(x->size_gb, INFINITY), fmin(y->size_gb, INFINITY));
+static void list_files(const study *s, FILE *out, sheet_format format) {
+    const measured_file *best = study_best_file(s);
+    g_autoptr(GPtrArray) files = g_ptr_array_copy(s->files, NULL, NULL);
+    if (best && g_ptr_array_remove(files, (void *)best))
+        g_ptr_array_insert(files, 0, (void *)best);
+    bool is_divergence = s->options->view == VIEW_DIVERGENCE, has_context = s->options->filter.context_tokens > 0;
+    if (is_divergence)
+        measured_print_divergences(files, s->measured->settings.reference, has_context, out, format);
+    else
+        measured_print(files, s->catalog, &s->calibration, has_context, out, format);
+    fflush(out);
+    g_autofree char *budget = describe_budget(&s->options->filter);
+    if (!best)
+        log_message(LOG_WARNING, "no file%s is known to fit and can be ranked", budget);
+    else
+        log_message(LOG_NOTE,
+                    is_divergence ? "the best%s is %s: KL divergence %.3g at %.3g GB"
+                                  : "the best%s is %s: compression rate %.3f%% at %.3g GB",
+                    budget, best->name, best->value.value, best->size_gb);
 }
 
-void listing_print_files(const catalog *c, const GPtrArray *files, const fit *calibration, FILE *out,
-                         sheet_format format) {
-    static const char *const headers[] = {
-        "model",        "size_gb",     "compression_rate", "ci_low",    "ci_high",       "measured_density",
-        "frontier",     "table_model", "mmlu_equivalent",  "predicted", "predicted_low", "predicted_high",
-        "extrapolated", NULL};
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    g_ptr_array_extend(sorted, (GPtrArray *)files, NULL, NULL);
-    g_ptr_array_sort(sorted, compare_files);
-    g_autoptr(sheet) rows = sheet_open(out, format, headers);
-    for (size_t i = 0; i < sorted->len; i++) {
-        const measured_file *f = sorted->pdata[i];
-        sheet_add_text(rows, f->name);
-        sheet_add_number(rows, f->size_gb, 3);
-        sheet_add_number(rows, f->rate.value, 3);
-        sheet_add_number(rows, f->rate.low, 3);
-        sheet_add_number(rows, f->rate.high, 3);
-        sheet_add_number(rows, f->density, 3);
-        sheet_add_flag(rows, f->is_frontier);
-        sheet_add_text(rows, f->row == NO_ROW ? NULL : catalog_text(c, f->row, COLUMN_NAME));
-        sheet_add_number(rows, f->published, 2);
-        sheet_add_number(rows, f->predicted.value, 2);
-        sheet_add_number(rows, f->predicted.low, 2);
-        sheet_add_number(rows, f->predicted.high, 2);
-        sheet_add_flag(rows, !calibration->fault && isnan(f->published) && !fit_covers(calibration, f->rate.value));
-    }
-}
-
-static void name_the_best(const study *s) {
-    double max_gb = s->options->filter.size_gb.high;
-    g_autofree char *within = isnan(max_gb) ? g_strdup("") : g_strdup_printf(" within %g GB", max_gb);
-    if (s->options->view == VIEW_PARETO && s->frontier->len > 0) {
-        const standing *m = s->frontier->pdata[s->frontier->len - 1];
-        g_autofree char *label = catalog_label(s->catalog, m->row);
-        log_message(LOG_NOTE, "the best%s is %s: %s %.1f at %.3g GB", within, label,
-                    m->basis == MMLU ? "MMLU" : "an estimated MMLU of", m->equivalent.value, m->size_gb);
-    } else if (s->options->view == VIEW_COMPRESSION && s->file_frontier->len > 0) {
-        const measured_file *f = s->file_frontier->pdata[s->file_frontier->len - 1];
-        log_message(LOG_NOTE, "the best%s is %s: compression rate %.3f%% at %.3g GB", within, f->name, f->rate.value,
-                    f->size_gb);
-    }
-}
-
-void listing_print(const study *s, FILE *out, sheet_format format) {
+void study_list(const study *s, FILE *out, sheet_format format) {
     switch (s->options->view) {
     case VIEW_DENSITY: list_densities(s, out, format); break;
     case VIEW_PARETO: list_pareto(s, out, format); break;
     case VIEW_TREND: list_records(s, out, format); break;
     case VIEW_FITS: list_fitted_points(s, out, format); break;
-    case VIEW_COMPRESSION: listing_print_files(s->catalog, s->files, &s->calibration, out, format); break;
+    case VIEW_COMPRESSION:
+    case VIEW_DIVERGENCE: list_files(s, out, format); break;
+    case VIEW_TRAINING:
+    case VIEW_POSITION: curves_print(s->curves, out, format); break;
     }
-    fflush(out);
-    name_the_best(s);
 }

@@ -1,237 +1,126 @@
 #include "density/measured.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/log.h"
+#include "density/comparable.h"
+#include "density/names.h"
 #include "stats/frontier.h"
-#include "table/number.h"
 
-enum { RATE, LOW, HIGH, SIZE, PARAMETERS, CHUNK, STRIDE, BYTES, N_NUMBERS };
-static const double USUAL_CHUNK = 1024;
-
-/* One model on one whole dataset. */
-typedef struct {
-    const table *t;
-    size_t row;
-    const char *model, *dataset, *protocol, *text_hash;
-    double numbers[N_NUMBERS];
-} outcome;
-
-static bool is_baseline(const char *model) {
-    static const char *const names[] = {"gzip", "bzip2", "xz", "zstd", NULL};
-    return g_strv_contains(names, model);
-}
-
-static bool read_numbers(const table *t, int index, outcome *outcomes, errbuf *err) {
-    static const char *const headers[N_NUMBERS] = {"compression_rate", "ci_low", "ci_high", "size_gb",
-                                                   "parameters",       "chunk",  "stride",  "bytes"};
-    int column = table_find(t, headers[index]);
-    if (index == RATE && !table_require(t, headers[index], &column, err))
-        return false;
-    g_autofree double *values = number_column(t, column, index == SIZE ? NUMBER_GIGABYTES : NUMBER_PLAIN, err);
-    for (size_t row = 0; values && row < table_n_rows(t); row++) {
-        double value = outcomes[row].numbers[index] = values[row];
-        if (fabs(value) > 1e18 || (value < 0 && index != LOW)) {
-            error_set(err, "%g is out of range", value);
-            return table_blame(t, row, column, err);
+static bool is_complete(const board *b, guint column) {
+    for (guint i = 0; i < b->entries->len; i++) {
+        const board_entry *entry = b->entries->pdata[i];
+        if (!entry->facts->missing && !row_is_baseline(entry->facts) && !board_scored_cell(b, entry, column)) {
+            log_message(LOG_WARNING, "%s is left out of the mean, as %s was not scored on it",
+                        board_column_at(b, column)->name, entry->facts->model);
+            return false;
         }
     }
-    return values;
-}
-
-static bool read_outcomes(const table *t, GArray *outcomes, errbuf *err) {
-    int model, dataset, group = table_find(t, "group"), protocol = table_find(t, "protocol"),
-                        text_hash = table_find(t, "text_hash");
-    if (!table_require(t, "model", &model, err) || !table_require(t, "dataset", &dataset, err))
-        return error_set(err, "%s (--with takes the output of compress_eval --format csv)", err->message);
-    g_autofree outcome *rows = g_new(outcome, table_n_rows(t));
-    for (size_t row = 0; row < table_n_rows(t); row++)
-        rows[row] = (outcome){t,
-                              row,
-                              table_text(t, row, model),
-                              table_text(t, row, dataset),
-                              table_text(t, row, protocol),
-                              table_text(t, row, text_hash),
-                              {0}};
-    for (int i = 0; i < N_NUMBERS; i++)
-        if (!read_numbers(t, i, rows, err))
-            return false;
-    for (size_t row = 0; row < table_n_rows(t); row++) {
-        if (*table_text(t, row, group))
-            continue;
-        if (rows[row].numbers[RATE] > 1e-9)
-            g_array_append_val(outcomes, rows[row]);
-        else
-            log_message(LOG_WARNING, "%s:%zu: %s has no compression rate", table_name(t), table_line(t, row),
-                        rows[row].model);
-    }
     return true;
 }
 
-static bool has_chunk(const outcome *o) {
-    return !is_baseline(o->model) && o->numbers[CHUNK] > 0;
-}
-
-/* Rates compare only at one chunk size: the usual one if it is there, else the largest. */
-static double choose_chunk(const GArray *outcomes) {
-    double chunk = NAN;
-    bool has_several = false;
-    for (size_t i = 0; i < outcomes->len; i++) {
-        const outcome *o = &g_array_index(outcomes, outcome, i);
-        if (!has_chunk(o))
-            continue;
-        has_several |= islessgreater(o->numbers[CHUNK], chunk);
-        if (chunk != USUAL_CHUNK)
-            chunk = o->numbers[CHUNK] == USUAL_CHUNK ? USUAL_CHUNK : fmax(chunk, o->numbers[CHUNK]);
+/* The board's rows on the datasets that every model was scored on. Release with g_ptr_array_unref(). */
+static GPtrArray *find_common_rows(const board *b) {
+    GPtrArray *rows = g_ptr_array_new();
+    for (guint column = 0; column < b->columns->len; column++)
+        for (guint i = 0, n = is_complete(b, column) ? b->entries->len : 0; i < n; i++)
+            if (board_scored_cell(b, b->entries->pdata[i], column))
+                g_ptr_array_add(rows, (row *)board_scored_cell(b, b->entries->pdata[i], column));
+    for (guint i = 0; i < b->entries->len; i++) {
+        const row *facts = ((board_entry *)b->entries->pdata[i])->facts;
+        if (facts->missing)
+            log_message(LOG_WARNING, "%s is left out: %s", facts->model, facts->missing);
     }
-    if (has_several)
-        log_message(LOG_WARNING, "the results have several chunk sizes; only those of %g tokens are used", chunk);
-    return chunk;
+    return rows;
 }
 
-/* Outcomes by model, then by dataset. The arrays keep the order met, and hold the first outcome of each. */
-typedef struct {
-    GHashTable *by_model, *by_dataset;
-    GPtrArray *models, *datasets;
-    const outcome *first_scored; /* By a language model. */
-} outcome_index;
-
-static bool refuse_pair(const outcome *o, const outcome *other, const char *fault, errbuf *err) {
-    return error_set(err, "%s:%zu: %s on %s %s %s:%zu", table_name(o->t), table_line(o->t, o->row), o->model,
-                     o->dataset, fault, table_name(other->t), table_line(other->t, other->row));
+static measured_file *describe(const board *b, const board_entry *entry) {
+    const row *r = entry->facts;
+    bool is_rate = b->measure == MEASURE_RATE;
+    measured_file f = {.name = r->model,
+                       .is_chat_tuned = is_rate && row_is_chat_tuned(r),
+                       .size_gb = r->size_gb > 1e-9 ? r->size_gb : NAN,
+                       .parameters_b = r->parameters > 0 ? r->parameters / 1e9 : NAN,
+                       .value = comparable_estimate(b, entry, b->columns->len),
+                       .density = NAN,
+                       .caveat = is_rate && board_entry_any_cell(b, entry, row_is_lossy) ? MEASURED_LOSSY
+                                 : is_rate && row_is_chat_tuned(r)                       ? "tuned for chat"
+                                                                                         : NULL,
+                       .is_ranked = !comparable_excludes(b, entry),
+                       .is_tied = entry->verdict == BOARD_TIED,
+                       .row = NO_ROW,
+                       .published = NAN,
+                       .predicted = {NAN, NAN, NAN},
+                       .memory_gb = NAN};
+    if (isnan(f.size_gb) && !row_is_baseline(r))
+        log_message(LOG_WARNING, "%s has no size", f.name);
+    return g_memdup2(&f, sizeof f);
 }
 
-static bool texts_differ(const outcome *a, const outcome *b) {
-    return islessgreater(a->numbers[BYTES], b->numbers[BYTES]) ||
-           (*a->text_hash && *b->text_hash && strcmp(a->text_hash, b->text_hash) != 0);
+/* The ranked come first. The sort is stable, so the leaderboard's order stays, but of equals the smaller wins. */
+static int compare_files(const void *a, const void *b) {
+    const measured_file *x = *(measured_file *const *)a, *y = *(measured_file *const *)b;
+    if (x->is_ranked != y->is_ranked)
+        return y->is_ranked - x->is_ranked;
+    double first = x->value.value, second = y->value.value;
+    if (first == second)
+        first = fmin(x->size_gb, INFINITY), second = fmin(y->size_gb, INFINITY);
+    return (first > second) - (first < second);
 }
 
-static bool protocols_differ(const outcome *a, const outcome *b) {
-    return strcmp(a->protocol, b->protocol) != 0 || islessgreater(a->numbers[STRIDE], b->numbers[STRIDE]);
-}
-
-static bool index_outcome(outcome_index *index, outcome *o, errbuf *err) {
-    const outcome *same_text = g_hash_table_lookup(index->by_dataset, o->dataset);
-    if (same_text && texts_differ(o, same_text))
-        return refuse_pair(o, same_text, "was scored on another text than", err);
-    if (!same_text) {
-        g_hash_table_insert(index->by_dataset, (char *)o->dataset, o);
-        g_ptr_array_add(index->datasets, o);
+static void add_files(measured *m, const board *b) {
+    double xz_rate = NAN;
+    for (guint i = 0; i < b->entries->len; i++) {
+        const board_entry *entry = b->entries->pdata[i];
+        measured_file *f = describe(b, entry);
+        g_ptr_array_add(row_is_baseline(entry->facts) ? m->baselines : m->files, f);
+        if (row_is_baseline(entry->facts) &&
+            g_str_has_prefix(entry->facts->kernels ? entry->facts->kernels : f->name, "xz"))
+            xz_rate = f->value.value;
     }
-    if (!is_baseline(o->model)) {
-        index->first_scored = index->first_scored ? index->first_scored : o;
-        if (protocols_differ(o, index->first_scored))
-            return refuse_pair(o, index->first_scored, "follows another protocol than", err);
+    g_ptr_array_sort(m->files, compare_files);
+    g_autoptr(GPtrArray) unranked = g_ptr_array_new();
+    for (guint i = 0; i < m->files->len; i++) {
+        measured_file *f = m->files->pdata[i];
+        if (!f->is_ranked)
+            g_ptr_array_add(unranked, (char *)f->name);
+        else if (f->value.value > 0 && f->value.value < xz_rate)
+            f->density = log(xz_rate / f->value.value) / f->size_gb;
     }
-    GHashTable *own = g_hash_table_lookup(index->by_model, o->model);
-    if (!own) {
-        g_hash_table_insert(index->by_model, (char *)o->model, own = g_hash_table_new(g_str_hash, g_str_equal));
-        g_ptr_array_add(index->models, o);
-    }
-    const outcome *same = g_hash_table_lookup(own, o->dataset);
-    if (same && same->numbers[RATE] != o->numbers[RATE])
-        return refuse_pair(o, same, "has another rate at", err);
-    g_hash_table_insert(own, (char *)o->dataset, o);
-    return true;
+    g_autofree char *names = names_join(unranked, 20);
+    if (unranked->len > 0)
+        log_message(LOG_WARNING, "not ranked, as the tokenizer dropped or rewrote over 0.1%% of the bytes: %s", names);
+    for (guint column = 0; column < b->columns->len; column++)
+        g_ptr_array_add(m->datasets, (char *)board_column_at(b, column)->name);
+    m->settings = comparable_settings(b);
 }
 
-static const outcome *find_outcome(const outcome_index *index, const char *model, const char *dataset) {
-    return g_hash_table_lookup(g_hash_table_lookup(index->by_model, model), dataset);
-}
-
-static bool choose_datasets(const outcome_index *index, measured *m, errbuf *err) {
-    for (size_t d = 0; d < index->datasets->len; d++) {
-        const char *dataset = ((outcome *)index->datasets->pdata[d])->dataset, *lacking = NULL;
-        for (size_t i = 0; !lacking && i < index->models->len; i++) {
-            const char *model = ((outcome *)index->models->pdata[i])->model;
-            lacking = is_baseline(model) || find_outcome(index, model, dataset) ? NULL : model;
-        }
-        if (lacking)
-            log_message(LOG_WARNING, "%s is left out of the mean, as %s was not scored on it", dataset, lacking);
-        else
-            g_ptr_array_add(m->datasets, g_strdup(dataset));
-    }
-    return m->datasets->len > 0 || error_set(err, "the results have no dataset that every model was scored on");
-}
-
-/* The datasets are independent, so their intervals add in quadrature. */
-static estimate mean_rate(const outcome_index *index, const char *model, const GPtrArray *datasets) {
-    double sum = 0, below = 0, above = 0, n = datasets->len;
-    for (size_t d = 0; d < datasets->len; d++) {
-        const outcome *o = find_outcome(index, model, datasets->pdata[d]);
-        if (!o)
-            return (estimate){NAN, NAN, NAN};
-        sum += o->numbers[RATE];
-        below = hypot(below, o->numbers[RATE] - o->numbers[LOW]);
-        above = hypot(above, o->numbers[HIGH] - o->numbers[RATE]);
-    }
-    return (estimate){sum / n, (sum - below) / n, (sum + above) / n};
-}
-
-static void add_files(const outcome_index *index, measured *m) {
-    double xz_rate = g_hash_table_contains(index->by_model, "xz") ? mean_rate(index, "xz", m->datasets).value : NAN;
-    for (size_t i = 0; i < index->models->len; i++) {
-        const outcome *o = index->models->pdata[i];
-        measured_file f = {.name = g_strdup(o->model),
-                           .size_gb = o->numbers[SIZE] > 1e-9 ? o->numbers[SIZE] : NAN,
-                           .parameters_b = o->numbers[PARAMETERS] / 1e9,
-                           .rate = mean_rate(index, o->model, m->datasets),
-                           .row = NO_ROW};
-        f.density = f.rate.value < xz_rate ? log(xz_rate / f.rate.value) / f.size_gb : NAN;
-        g_ptr_array_add(is_baseline(o->model) ? m->baselines : m->files, g_memdup2(&f, sizeof f));
-        if (isnan(f.size_gb) && !is_baseline(o->model))
-            log_message(LOG_WARNING, "%s:%zu: %s has no size", table_name(o->t), table_line(o->t, o->row), o->model);
-    }
-}
-
-static bool summarize(GArray *outcomes, measured *m, errbuf *err) {
-    g_autoptr(GHashTable) by_model =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) by_dataset = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) models = g_ptr_array_new();
-    g_autoptr(GPtrArray) datasets = g_ptr_array_new();
-    outcome_index index = {by_model, by_dataset, models, datasets, NULL};
-    m->chunk = choose_chunk(outcomes);
-    for (size_t i = 0; i < outcomes->len; i++) {
-        outcome *o = &g_array_index(outcomes, outcome, i);
-        if ((!has_chunk(o) || o->numbers[CHUNK] == m->chunk) && !index_outcome(&index, o, err))
-            return false;
-    }
-    if (!index.first_scored)
-        return error_set(err, "the results hold no language model's rate on a whole dataset");
-    if (!choose_datasets(&index, m, err))
-        return false;
-    add_files(&index, m);
-    return true;
-}
-
-static void free_file(void *file) {
-    g_free(((measured_file *)file)->name);
-    g_free(file);
-}
-
-measured *measured_from_tables(const GPtrArray *tables, errbuf *err) {
-    g_autoptr(GArray) outcomes = g_array_new(FALSE, FALSE, sizeof(outcome));
-    for (size_t i = 0; i < tables->len; i++)
-        if (!read_outcomes(tables->pdata[i], outcomes, err))
-            return NULL;
+measured *measured_from_rows(const GPtrArray *rows, bool is_divergence, errbuf *err) {
+    row_measure measure = is_divergence ? MEASURE_DIVERGENCE : MEASURE_RATE;
     g_autoptr(measured) m = g_new(measured, 1);
-    *m = (measured){.files = g_ptr_array_new_with_free_func(free_file),
-                    .baselines = g_ptr_array_new_with_free_func(free_file),
-                    .datasets = g_ptr_array_new_with_free_func(g_free)};
-    return summarize(outcomes, m, err) ? g_steal_pointer(&m) : NULL;
+    *m = (measured){.is_divergence = is_divergence,
+                    .files = g_ptr_array_new_with_free_func(g_free),
+                    .baselines = g_ptr_array_new_with_free_func(g_free),
+                    .datasets = g_ptr_array_new()};
+    g_autoptr(GPtrArray) boards = boards_gather(rows, measure, err);
+    if (boards && boards->len == 0 && is_divergence) {
+        error_set(err, "the results hold no KL divergence; compress_eval measures it with --reference MODEL");
+        return NULL;
+    }
+    const board *chosen = boards ? comparable_board(boards, err) : NULL;
+    g_autoptr(GPtrArray) common = chosen ? find_common_rows(chosen) : NULL;
+    if (!common || (common->len == 0 && !error_set(err, "the results have no dataset that every model was scored on")))
+        return NULL;
+    g_autoptr(GPtrArray) complete = boards_gather(common, measure, err);
+    if (!complete)
+        return NULL;
+    add_files(m, complete->pdata[0]);
+    return g_steal_pointer(&m);
 }
 
-measured *measured_read(char *const *paths, errbuf *err) {
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
-    for (; *paths; paths++) {
-        table *t = table_read(*paths, err);
-        if (!t)
-            return NULL;
-        g_ptr_array_add(tables, t);
-    }
-    return measured_from_tables(tables, err);
+measured *measured_read(const measured_options *options, bool is_divergence, errbuf *err) {
+    g_autoptr(GPtrArray) rows = comparable_read(options, false, err);
+    return rows ? measured_from_rows(rows, is_divergence, err) : NULL;
 }
 
 void measured_free(measured *m) {
@@ -240,6 +129,7 @@ void measured_free(measured *m) {
     g_ptr_array_unref(m->files);
     g_ptr_array_unref(m->baselines);
     g_ptr_array_unref(m->datasets);
+
     g_free(m);
 }
 
@@ -247,7 +137,8 @@ GPtrArray *measured_frontier(const GPtrArray *files) {
     frontier *candidates = frontier_new();
     for (size_t i = 0; i < files->len; i++) {
         measured_file *file = files->pdata[i];
-        frontier_add(candidates, file->size_gb, -file->rate.value, file);
+        if (file->is_ranked)
+            frontier_add(candidates, file->size_gb, -file->value.value, file);
     }
     GPtrArray *best = frontier_finish(candidates);
     for (size_t i = 0; i < best->len; i++)

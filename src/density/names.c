@@ -1,5 +1,6 @@
 #include "density/names.h"
 
+#include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -11,10 +12,11 @@ enum { N_REPORTED = 20, MAX_SUFFIXES = 8 };
 static const GRegex *suffix_pattern(void) {
     static GRegex *pattern;
     if (!pattern)
-        pattern =
-            g_regex_new("[-_.:/ ](?:(?<quantization>(?:UD-)?[IT]?Q\\d(?:_[A-Z0-9]{1,3}){0,3}|B?F16|F32|FP(?:4|8|16|32)"
-                        "|(?:MX|NV)FP4(?:_MOE)?|NF4|INT[48]|\\d{1,2}bit|AWQ|GPTQ)|GGUF|safetensors|hf|i1|latest)/?$",
-                        G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
+        pattern = g_regex_new(
+            "[-_.:/ ](?:(?<quantization>(?:UD-)?[IT]?Q\\d(?:_[A-Z0-9]{1,3}){0,3}|B?F16|F32|FP(?:4|8|16|32)"
+            "|(?:MX|NV)FP4(?:_MOE)?|NF4|INT[48]|\\d{1,2}bit|AWQ|GPTQ)|GGUF|safetensors|hf|i1|imat|bnb|mlx|latest"
+            "|\\d{5}-of-\\d{5})/?$",
+            G_REGEX_CASELESS | G_REGEX_OPTIMIZE, 0, NULL);
     return pattern;
 }
 
@@ -55,6 +57,13 @@ char *names_short(const char *name) {
 char *names_key(const char *name) {
     g_autofree char *stem = names_stem(name, NULL);
     return g_strdelimit(g_ascii_strdown(stem, -1), "_: ", '-');
+}
+
+bool names_match(const char *pattern, const char *name) {
+    if (!strpbrk(pattern, "*?") || !g_ascii_strcasecmp(pattern, name))
+        return !g_ascii_strcasecmp(pattern, name);
+    g_autofree char *lower_pattern = g_ascii_strdown(pattern, -1), *lower_name = g_ascii_strdown(name, -1);
+    return fnmatch(lower_pattern, lower_name, 0) == 0;
 }
 
 char *names_join(const GPtrArray *names, size_t n_shown) {

@@ -1,10 +1,9 @@
-/* The benchmark columns of a catalog. */
+/* A table's benchmark columns, as accuracies in percent. */
 #pragma once
 
-#include "density/catalog.h"
+#include "density/columns.h"
 
-/* Reads the scores of b, whose column is already found, and refuses what cannot be a percentage. With
- * prefers_quantized, a filled cell of "Quantized NAME" replaces the usual one. */
-MUST_USE bool scores_read(const table *t, benchmark *b, bool prefers_quantized, errbuf *err);
-/* The column "Quantized NAME", or TABLE_NO_COLUMN. */
-int scores_quantized_column(const table *t, const benchmark *b);
+/* Returns benchmark b's score for each row of t, or NULL. Scores that are fractions, or have chance taken off, are
+ * put back on the usual scale; what cannot be a score is refused. Release with g_free(). */
+double *scores_read(const catalog *c, const table *t, const table_layout *layout, int b, score_column from,
+                    errbuf *err);

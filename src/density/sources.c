@@ -1,10 +1,10 @@
-#include "density/sources.h"
-
+/* How well each value of a catalog is sourced. */
 #include <math.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "density/catalog.h"
 #include "table/date.h"
 #include "table/number.h"
 
@@ -20,18 +20,11 @@ typedef struct {
     size_t n_applied, n_stale, first_stale;
 } source_reader;
 
-double sources_weight(source_quality a, source_quality b) {
-    static const double weights[] = {
-        [SOURCE_PRIMARY] = 1, [SOURCE_SECONDARY] = 0.5, [SOURCE_UNKNOWN] = 0.5, [SOURCE_ESTIMATED] = 0.25};
-    return MIN(weights[a], weights[b]);
-}
-
 static field *find_field(catalog *c, const char *header) {
-    field *fields[] = {[COLUMN_DATE] = &c->days, [COLUMN_SIZE] = &c->sizes_gb, [COLUMN_PARAMETERS] = &c->parameters_b};
-    int column = table_find(c->table, header);
-    for (int i = COLUMN_DATE; i <= COLUMN_PARAMETERS; i++)
-        if (!g_ascii_strcasecmp(header, catalog_headers[i]) || (column != TABLE_NO_COLUMN && column == c->columns[i]))
-            return fields[i];
+    for (catalog_column i = COLUMN_DATE; i <= COLUMN_PARAMETERS; i++)
+        if (!g_ascii_strcasecmp(header, catalog_headers[i]) ||
+            (c->headers[i] && !g_ascii_strcasecmp(header, c->headers[i])))
+            return catalog_field(c, i);
     int b = catalog_find_benchmark(c, header, &(errbuf){0});
     return b == NO_BENCHMARK ? NULL : &c->benchmarks[b].scores;
 }
@@ -67,9 +60,9 @@ static bool apply_source(source_reader *r, size_t source, errbuf *err) {
     field *f = g_hash_table_lookup(r->fields, header);
     size_t first = f ? catalog_find(r->c, table_text(r->t, source, r->name_column)) : NO_ROW;
     bool is_stale = first != NO_ROW;
-    for (size_t row = first; row != NO_ROW; row = r->c->next_namesakes[row])
+    for (size_t row = first; row != NO_ROW; row = r->c->entries[row].next_namesake)
         if (value_agrees(r->c, f, row, table_text(r->t, source, r->value_column))) {
-            f->qualities[row] = quality;
+            f->qualities[row] = f->qualities[row] == SOURCE_IDEAL ? SOURCE_IDEAL : quality;
             r->n_applied++;
             is_stale = false;
         }
@@ -78,7 +71,7 @@ static bool apply_source(source_reader *r, size_t source, errbuf *err) {
     return true;
 }
 
-bool sources_apply(catalog *c, const char *path, errbuf *err) {
+bool catalog_apply_sources(catalog *c, const char *path, errbuf *err) {
     g_autoptr(table) t = path ? table_read(path, err) : table_parse("sources.csv", built_in, sizeof built_in - 1, err);
     g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
     source_reader r = {.c = c, .t = t, .fields = fields};
@@ -90,7 +83,7 @@ bool sources_apply(catalog *c, const char *path, errbuf *err) {
         if (!apply_source(&r, source, err))
             return false;
     if (path && r.n_applied == 0)
-        return error_set(err, "%s: no source is for a value in %s", table_name(t), table_name(c->table));
+        return error_set(err, "%s: no source is for a value in %s", table_name(t), c->name);
     if (path && r.n_stale > 0)
         log_message(LOG_WARNING, "%s:%zu: the table holds another value, so this source is ignored (%zu such in all)",
                     table_name(t), table_line(t, r.first_stale), r.n_stale);

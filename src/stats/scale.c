@@ -56,8 +56,12 @@ static scale_tick *add_tick(tick_list *list, double value) {
 
 static void add_number(tick_list *list, double value) {
     scale_tick *tick = add_tick(list, value);
-    if (tick)
-        g_ascii_formatd(tick->label, sizeof tick->label, "%.10g", value + 0.0);
+    if (!tick)
+        return;
+    int n_thousands =
+        list->s->kind == SCALE_COUNT && list->s->high >= 1e4 && value > 0 ? CLAMP((int)log10(value) / 3, 0, 3) : 0;
+    g_ascii_formatd(tick->label, sizeof tick->label, "%.10g", value / pow(1000, n_thousands) + 0.0);
+    g_strlcat(tick->label, (const char *[]){"", "k", "M", "B"}[n_thousands], sizeof tick->label);
 }
 
 static void linear_ticks(tick_list *list, size_t n_wanted) {
@@ -96,9 +100,10 @@ static void add_month(tick_list *list, const GDate *date, bool shows_month) {
                    shows_month ? " " : "", g_date_get_year(date));
 }
 
+/* A year alone takes little more than half the room of a month with its year. */
 static void date_ticks(tick_list *list, size_t n_wanted) {
     static const int steps_months[] = {1, 3, 6, 12, 24, 60, 120, 600, 2400};
-    for (size_t i = 0; i < G_N_ELEMENTS(steps_months) && (i == 0 || list->n > n_wanted); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(steps_months); i++) {
         int step = steps_months[i], step_years = MAX(step / 12, 1);
         GDate date;
         g_date_clear(&date, 1);
@@ -106,6 +111,8 @@ static void date_ticks(tick_list *list, size_t n_wanted) {
         g_date_set_dmy(&date, 1, G_DATE_JANUARY, g_date_get_year(&date) / step_years * step_years);
         for (list->n = 0; g_date_get_julian(&date) <= list->s->high; g_date_add_months(&date, step))
             add_month(list, &date, step < 12);
+        if (list->n <= MIN(step < 12 ? n_wanted : n_wanted * 5 / 3, SCALE_MAX_TICKS))
+            return;
     }
 }
 
@@ -113,9 +120,10 @@ size_t scale_ticks(const scale *s, size_t n_wanted, scale_tick ticks[SCALE_MAX_T
     tick_list list = {s, ticks, 0};
     n_wanted = CLAMP(n_wanted, 2, SCALE_MAX_TICKS);
     switch (s->kind) {
+    case SCALE_COUNT:
     case SCALE_LINEAR: linear_ticks(&list, n_wanted); break;
     case SCALE_LOG: log_ticks(&list, n_wanted); break;
     case SCALE_DATE: date_ticks(&list, n_wanted); break;
     }
-    return MIN(list.n, n_wanted);
+    return MIN(list.n, SCALE_MAX_TICKS);
 }

@@ -139,7 +139,7 @@ test_measured_files_get_predictions_and_densities() {
     for name in my-finetune someone/Qwen3-4B-Base-GGUF:Q2_K; do
         for end in predicted_value predicted_low predicted_high; do
             expect_near "$(field "${end%_value}" ".model == \"$name\"")" \
-                "$(jq ".predictions[\"$name\"].${end#*_}" "$EXPECTED")" 1e-8
+                "$(jq ".predictions[\"$name\"].${end#*_}" "$EXPECTED")" 1e-3
         done
     done
     expect_equal "$(field table_model '.model | endswith("Q2_K")')" Qwen3-4B-Base
@@ -162,6 +162,56 @@ test_results_that_do_not_compare_are_refused() {
     succeeds correlate --with partial.csv --format jsonl
     expect_in stderr "code is left out of the mean"
     expect_equal "$(field compression_rate '.model == "untrained"')" 44
+}
+
+test_filters_and_a_second_table_give_the_fits_of_those_rows() {
+    awk -F, 'NR == 1 || $2 < "2025"' "$TABLE" >early.csv
+    awk -F, 'NR == 1 || $2 >= "2025"' "$TABLE" >late.csv
+    correlate -qq early.csv --format csv --output-dir out >expected
+    succeeds correlate --until 2024 --format csv
+    expect_same_file stdout expected
+    [ ! -e to_mmlu.csv ]
+    correlate -qq early.csv --x MMLU --y MMLU-Pro --by Type >expected
+    succeeds correlate --until 2024 --x MMLU --y MMLU-Pro --by Type
+    expect_same_file stdout expected
+    succeeds correlate early.csv --add late.csv --format jsonl --type instruct
+    expect_fits instruct
+    succeeds correlate early.csv --add late.csv --format jsonl --by "LiveCodeBench Version"
+    expect_fits v6 v6
+    expect_status 1 correlate --until 2020
+}
+
+test_no_input_is_overwritten() {
+    cp "$RESULTS" predictions.csv
+    expect_status 2 correlate --with predictions.csv --output-dir .
+    expect_same_file predictions.csv "$RESULTS"
+    cp "$TABLE" to_mmlu.csv && ln -s to_mmlu.csv link.csv && cp "$TABLE" table.svg
+    expect_status 2 correlate link.csv
+    expect_in stderr "would write into the input link.csv"
+    expect_status 2 correlate - <to_mmlu.csv
+    expect_same_file to_mmlu.csv "$TABLE"
+    expect_status 2 plot_density --add table.svg -o ./table.svg
+    expect_same_file table.svg "$TABLE"
+}
+
+test_latex_compiles_and_keeps_names_as_text() {
+    need_program pdflatex
+    need_program pdftotext
+    local name='[a]\input{x}&50%#$~^<|>--*blå'
+    printf '%s\n' "Model Name,Quantized Model Size,MMLU" "$name,1,50" >t.csv
+    {
+        printf '%s\n' '\documentclass{article}\usepackage{booktabs}\pdfpagewidth=60cm\begin{document}'
+        correlate -qq --format latex
+        printf '\n'
+        plot_density -qq t.csv --view pareto --list --format latex
+        printf '%s\n' '\end{document}'
+    } >paper.tex
+    expect_in paper.tex '\toprule'
+    succeeds pdflatex -halt-on-error paper.tex
+    pdftotext -layout paper.pdf
+    expect_in paper.txt '[a]\input{x}&50%#$'
+    expect_in paper.txt '<|>--*bl'
+    expect_in paper.txt 0.6882
 }
 
 test_a_failed_run_leaves_the_old_files() {

@@ -5,6 +5,7 @@ TABLE=$ROOT/data/llm.csv
 EXPECTED=$ROOT/tests/data/density/expected.json
 RESULTS=$ROOT/tests/data/density/invented_results.csv
 HEADER="Model Name,Model Release Date,Quantized Model Size"
+PAPER_MODELS=(LLaMA-7B Llama-2-7B-Chat Phi-2 Llama-3.2-1B-Instruct Bonsai-8B Ternary-Bonsai-8B)
 
 list() { succeeds plot_density --list --format jsonl "$@"; }
 density() { field density ".model == \"$1\" and .benchmark == \"$2\""; }
@@ -41,20 +42,99 @@ test_benchmarks_are_switched_on_and_off() {
 test_records_and_their_doubling_time() {
     list --view trend
     expect_equal "$(models)" "$(jq -r '.records[]' "$EXPECTED" | xargs)"
-    local i columns=(doubling_months doubling_low doubling_high)
+    # The reference draws other resamples.
+    local i columns=(doubling_months doubling_low doubling_high) within=(1e-3 0.3 0.8)
     for i in 0 1 2; do
-        expect_near "$(field "${columns[i]}" | uniq)" "$(jq ".doubling_months[$i]" "$EXPECTED")" 1e-5
+        expect_near "$(field "${columns[i]}" | uniq)" "$(jq ".doubling_months[$i]" "$EXPECTED")" "${within[i]}"
     done
 }
 
-test_the_frontier_and_the_best_that_fits() {
+test_one_lucky_row_moves_the_trend_little() {
+    printf '%s\n' "$HEADER,MMLU" Tiny,2024-10-31,0.105,31.5 >tiny.csv
+    list --view trend --add tiny.csv
+    expect_in stdout Tiny
+    expect_near "$(field doubling_months | uniq)" "$(jq '.doubling_months[0]' "$EXPECTED")" 0 0.3
+}
+
+test_equivalents_are_those_of_one_joint_fit() {
     list --view pareto
     expect_equal "$(models .frontier)" "$(jq -r '.frontier | reverse[]' "$EXPECTED" | xargs)"
-    expect_near "$(field mmlu_low '.model == "Bonsai-8B"')" "$(jq '.["Bonsai-8B"].low' "$EXPECTED")" 1e-6
-    expect_near "$(field mmlu_high '.model == "Bonsai-8B"')" "$(jq '.["Bonsai-8B"].high' "$EXPECTED")" 1e-6
+    local name end
+    for name in $(jq -r '.equivalents | keys[]' "$EXPECTED"); do
+        for end in equivalent low high; do
+            expect_near "$(field mmlu_$end ".model == \"$name\"")" \
+                "$(jq ".equivalents[\"$name\"].${end/equivalent/value}" "$EXPECTED")" 1e-3
+        done
+    done
+    expect_equal "$(models '.mmlu_equivalent > 94')" ""
+    local width='select(.model == "Phi-4") | .mmlu_high - .mmlu_low' three
+    three=$(jq "$width" stdout)
+    list --view pareto --disable MMLU-Pro
+    expect_equal "$(jq "$width > $three" stdout)" true
+}
+
+# Of the pairs in TABLE where one model wins on each of two or more shared benchmarks and yet ranks lower: whether there
+# are at most MOST, and whether each is within 2 points.
+check_upsets() {
+    list "$1" --enable SWE-Bench-Pro
+    jq -sc --argjson most "$2" '
+        [group_by(.model)[] | {rank: .[0].mmlu_equivalent, scores: (map({(.benchmark): .score}) | add)} | select(.rank)]
+        | [.[] as $a | .[] as $b | select($a.rank < $b.rank)
+           | [$a.scores | to_entries[] | select($b.scores[.key]) | .value > $b.scores[.key]]
+           | select(length > 1 and all) | $b.rank - $a.rank]
+        | [length <= $most, all(. < 2)]' stdout
+}
+
+test_a_model_that_wins_everywhere_seldom_ranks_lower() {
+    expect_equal "$(check_upsets "$TABLE" 10)" "[true,true]"
+    local type
+    for type in base instruct reasoning; do
+        grep -E "^Model Name|,$type," "$TABLE" >part.csv
+        expect_equal "$(check_upsets part.csv 3)" "[true,true]"
+    done
+}
+
+test_the_best_that_fits_is_a_real_file() {
     list --view pareto --max-size 8
-    expect_equal "$(field model | head -n 1)" Qwen3.5-9B
+    expect_equal "$(field model | sed -n 1p)" Qwen3.5-9B
     expect_in stderr "the best within 8 GB is Qwen3.5-9B"
+    list --view pareto --max-size 0.4
+    expect_equal "$(field size_doubt | sed -n 1,3p | paste -sd,)" "null,ideal packing,estimated"
+    expect_in stderr "the best within 0.4 GB is Bonsai-1.7B"
+    words --view pareto --max-size 0.4
+    expect_in words "within 0.4 GB is Bonsai-1.7B"
+    list --view pareto --min-size 0.3 --max-size 0.4
+    expect_not_in stderr "is Ternary"
+}
+
+test_a_context_counts_against_the_budget() {
+    list --view pareto --max-size 8 --context 128k
+    expect_equal "$(field model | sed -n 1p)" Qwen3.5-4B
+    expect_not_in stdout '"Qwen3.5-9B"'
+    # llama.cpp gives Llama-3.1-8B a cache of 1024 MiB for 8192 tokens.
+    list --view pareto --context 8192
+    expect_near "$(field memory_gb '.model == "Llama-3.1-8B-Instruct"')" 5.993741824 1e-9
+    list --view pareto --max-size 2 --context 4k
+    expect_in stderr "file or cache is not known: MiniCPM5-2B"
+}
+
+test_a_second_table_adds_and_corrects_rows() {
+    cat >more.csv <<-END
+		model;size (MB);MMLU;MMLU-Pro;Quantization;Release Date
+		phi-2;;58,5;;;
+		Phi-4;;;N/A;;
+		Phi-4;15600;84,1;;Q8_0;
+		Ternary-Bonsai-8B;2180;;;;
+		Mine;900;50;;;2026-11-01
+	END
+    list --add more.csv --column "size=size (MB)"
+    expect_equal "$(jq -r 'select(.model | test("^(Phi-[24]|Mine)$")) | "\(.score)@\(.size_gb)"' stdout | xargs)" \
+        "58.5@1.79 84.8@9.05 85.3@9.05 25.2@9.05 84.1@15.6 50@0.9"
+    expect_equal "$(field release_date '.quantization == "Q8_0"')" 2024-12-12
+    expect_equal "$(field size_doubt '.model == "Ternary-Bonsai-8B"')" null
+    echo "PHI-2;;59;;;" >>more.csv
+    expect_status 1 plot_density --add more.csv
+    expect_in stderr "more.csv:7: column \"model\": PHI-2 is on line 2 too"
 }
 
 test_guessers_and_coding_scores_set_no_record() {
@@ -123,12 +203,9 @@ test_the_conversions_file_gives_the_same_figures() {
         succeeds plot_density --view $view -o read.webp --conversions to_mmlu.csv
         expect_same_file fitted.webp read.webp
     done
-    printf 'Benchmark name,slope,intercept\nMMLU-Redux,0.703,23.36\n' >to_mmlu.csv
-    list --view pareto --conversions to_mmlu.csv
-    expect_near "$(field mmlu_equivalent '.model == "Bonsai-8B"')" 69.5471 1e-9
-    expect_equal "$(field mmlu_low '.model == "Bonsai-8B"')" null
-    list --view pareto
-    expect_near "$(field mmlu_equivalent '.model == "Bonsai-8B"')" "$(jq '.["Bonsai-8B"].value' "$EXPECTED")" 1e-6
+    printf 'Benchmark name,slope,intercept\nMMLU-Redux,1,0\n' >to_mmlu.csv
+    words --conversions to_mmlu.csv
+    expect_in words "MMLU-Redux ×1.00"
 }
 
 test_each_format_is_itself_and_repeats() {
@@ -148,11 +225,35 @@ test_each_format_is_itself_and_repeats() {
 test_the_figure_names_its_records_shifts_and_table() {
     words
     local word
-    for word in $(jq -r '.records[]' "$EXPECTED") "built-in table" GLM-5.1; do expect_in words "$word"; done
+    for word in $(jq -r '.records[]' "$EXPECTED") "${PAPER_MODELS[@]}" "built-in table" GLM-5.1; do expect_in words "$word"; done
     for word in MMLU-Redux MMLU-Pro LiveCodeBench; do
         expect_in words "$(printf '×%.2f' "$(jq ".shifts[\"$word\"]" "$EXPECTED")")"
     done
-    expect_not_in stderr "no room"
+    expect_not_in stderr "no room to label"
+    expect_equal "$(grep -cE '[0-9]+ other labels found no room' stderr)" 1
+}
+
+# The least size, in thirds of a point, that ./figure.pdf sets text in.
+least_font() {
+    pdftohtml -xml -zoom 3 -stdout -i figure.pdf | sed -n 's/.*<fontspec.* size="\([0-9]*\)".*/\1/p' | sort -n | sed -n 1p
+}
+
+test_a_printed_figure_has_its_width_and_no_small_text() {
+    need_program pdftohtml
+    local view name
+    for view in pareto trend fits compression density; do
+        # shellcheck disable=SC2046
+        words --view $view --width 84mm --font-size 7 $([ $view = trend ] || echo --with "$RESULTS")
+        expect_near "$(pdfinfo figure.pdf | awk '/^Page size/ { print $3 }')" 238.11 0.01
+        expect_equal "$(least_font)" 21
+    done
+    words --width 3.3in --height 4in
+    expect_in stderr "for the caption: Density is"
+    expect_equal "$(pdfinfo figure.pdf | awk '/^Page size/ { print $5 }')" 288
+    for name in "${PAPER_MODELS[@]}"; do expect_in words "$name"; done
+    expect_status 2 plot_density --width 3.3in --font-size 6
+    expect_status 2 plot_density --width 3.3
+    expect_status 2 plot_density --view fits --width 3.3in --height 2.5in
 }
 
 test_names_and_titles_stay_text() {

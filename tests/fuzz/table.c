@@ -1,10 +1,11 @@
-/* Any bytes as a table: every column as numbers and dates, then the whole as models and as measured results. */
+/* Any bytes as a table: every column as numbers and dates, then the whole as models with abilities and names. */
 #include <assert.h>
 #include <math.h>
 
 #include "base/log.h"
-#include "density/calibration.h"
 #include "density/diagnostics.h"
+#include "density/filter.h"
+#include "rows/row.h"
 #include "table/date.h"
 #include "table/number.h"
 
@@ -15,24 +16,29 @@ static void read_columns(const table *t) {
     for (int column = 0; column < MIN(table_n_columns(t), 20); column++) {
         g_autofree double *numbers = number_column(t, column, column % 3, &err);
         g_autofree double *days = date_column(t, column, &err);
-        for (size_t row = 0; row < table_n_rows(t); row++) {
-            assert(g_utf8_validate(table_text(t, row, column), -1, NULL));
-            assert(!numbers || !isinf(numbers[row]));
-            assert(!days || isnan(days[row]) || g_date_valid_julian((guint32)days[row]));
+        for (size_t i = 0; i < table_n_rows(t); i++) {
+            assert(g_utf8_validate(table_text(t, i, column), -1, NULL));
+            assert(!numbers || !isinf(numbers[i]));
+            assert(!days || isnan(days[i]) || g_date_valid_julian((guint32)days[i]));
         }
     }
 }
 
-static void join_to_models(measured *m) {
-    static const char models[] = "Model Name,Model Release Date,Quantized Model Size,MMLU\n"
-                                 "Qwen3-4B-Base,,,73\nQwen3-8B-Base,,,77\nLlama-3.2-3B,,,58\n";
+/* Each model's name as that of a measured file, to be found again. */
+static void join_to_itself(const catalog *c, const GArray *all_rows) {
     errbuf err;
-    conversion conversions[MAX_BENCHMARKS];
-    g_autoptr(catalog) c =
-        catalog_from_table(table_parse("models", models, sizeof models - 1, &err), &(catalog_options){0}, &err);
-    if (conversion_load_all(c, NULL, conversions, &err))
-        calibration_fit(m, c, conversions);
-    g_ptr_array_unref(measured_frontier(m->files));
+    g_autoptr(GPtrArray) rows = rows_new();
+    for (size_t i = 0; i < MIN(c->n_rows, 20); i++) {
+        row *r = rows_add(rows);
+        g_autofree char *name = g_strconcat(catalog_text(c, i, COLUMN_NAME), ".gguf", NULL);
+        r->model = row_intern(name);
+        r->dataset = row_intern("text");
+        r->compression_rate = 10 + (double)i;
+        r->size_gb = c->sizes_gb.values[i];
+    }
+    g_autoptr(measured) m = measured_from_rows(rows, false, &err);
+    if (m && measured_join(m, c, NULL, &err))
+        measured_calibrate(m->files, c, all_rows);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -42,13 +48,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!t)
         return 0;
     read_columns(t);
-    g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    g_ptr_array_add(tables, t);
-    g_autoptr(measured) m = measured_from_tables(tables, &err);
-    if (m)
-        join_to_models(m);
     g_autoptr(catalog) c = catalog_from_table(t, &(catalog_options){0}, &err);
-    if (c)
-        g_array_unref(diagnostics_fit(c, c->columns[COLUMN_TYPE], false));
+    if (!c)
+        return 0;
+    g_autoptr(GArray) rows = filter_all_rows(c->n_rows);
+    g_autoptr(GArray) diagnoses = diagnostics_fit(c, rows, c->headers[COLUMN_TYPE], false, &err);
+    join_to_itself(c, rows);
     return 0;
 }

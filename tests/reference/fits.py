@@ -1,4 +1,4 @@
-"""Prints tests/data/density/expected.json: what pandas, numpy and statsmodels make of data/llm.csv.
+"""Prints tests/data/density/expected.json: what pandas, scipy and statsmodels make of data/llm.csv.
 
 Run it from the repository root, and again whenever that table changes.
 """
@@ -8,12 +8,13 @@ import json
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from scipy import stats
+from scipy import optimize, special, stats
 
 TABLE = pd.read_csv("data/llm.csv", index_col="Model Name", parse_dates=["Model Release Date"])
 SIZE = TABLE["Quantized Model Size"]
 TARGETS = {"MMLU-Pro": "MMLU", "MMLU-Redux": "MMLU", "SWE-Bench-Pro": "MMLU-Pro", "LiveCodeBench": "MMLU-Pro"}
 CHANCE = {"MMLU": 25, "MMLU-Redux": 25, "MMLU-Pro": 10}
+PRIOR_TERMS = [1.13, -0.15, 1.25, -1.02]
 
 
 def regress(x, y, weights=None):
@@ -71,14 +72,38 @@ def converted(name):
 
 
 def equivalents():
-    """Each model's MMLU-equivalent, and whether the score behind it is near chance."""
-    score = pd.Series(np.nan, TABLE.index)
-    is_guessing = pd.Series(False, TABLE.index)
-    for name, chance in CHANCE.items():
-        takes = score.isna() & converted(name).between(0, 100, "neither")
-        score[takes] = converted(name)
-        is_guessing[takes] = (TABLE[name] - chance) / (100 - chance) < 0.05
-    return score, is_guessing
+    """Each model's MMLU-equivalent with its interval, from one fit of all the abilities and curves at once."""
+    scores = TABLE[list(CHANCE)].dropna(how="all")
+    chance, is_given = np.array(list(CHANCE.values())), scores.notna().to_numpy()
+
+    def curves(x):
+        slopes, offsets = np.r_[1, x[:4:2]], np.r_[0, x[1:4:2]]
+        return chance + (100 - chance) * special.expit(x[4:, None] * slopes + offsets)
+
+    def residuals(x):
+        return np.r_[(scores.to_numpy() - curves(x))[is_given], (x[:4] - PRIOR_TERMS) * 2.5 / 0.1]
+
+    fit = optimize.least_squares(residuals, np.r_[PRIOR_TERMS, np.zeros(len(scores))], xtol=1e-14, ftol=1e-14)
+    freedom = is_given.sum() - len(scores)
+    variance = (np.square(fit.fun[:-4]).sum() + 4 * 2.5**2) / freedom
+    error = np.sqrt(variance * np.diag(np.linalg.inv(fit.jac.T @ fit.jac))[4:])
+    share = special.expit(fit.x[4:])
+    value, margin = 25 + 75 * share, stats.t.isf(0.025, freedom) * 75 * share * (1 - share) * error
+    found = pd.DataFrame({"value": value, "low": np.fmax(value - margin, 25), "high": value + margin}, scores.index)
+    return found.reindex(TABLE.index)
+
+
+def doubling_months(days, density, last_day):
+    """Of a line through the record on every single day."""
+    record = np.log2(density).groupby(days).max().reindex(range(days.min(), last_day + 1)).ffill().cummax()
+    return 1 / np.polyfit(record.index / (365.25 / 12), record, 1)[0]
+
+
+def trend(days, density):
+    days, density, last_day = days[density.dropna().index].to_numpy(), density.dropna().to_numpy(), days.max()
+    draws = np.random.default_rng(1).integers(len(days), size=(4000, len(days)))
+    resampled = [doubling_months(days[draw], pd.Series(density[draw]), last_day) for draw in draws]
+    return [doubling_months(days, pd.Series(density), last_day), *np.percentile(resampled, [2.5, 97.5])]
 
 
 def unbeaten(cost, value):
@@ -107,11 +132,12 @@ def calibration(score):
 
 
 def main():
-    score, is_guessing = equivalents()
+    equivalent = equivalents()
+    score = equivalent["value"]
+    is_guessing = (score - 25) / 75 < 0.05
     density = (gain(score) / SIZE)[~is_guessing]
     days = (TABLE["Model Release Date"] - pd.Timestamp("2023-01-01")).dt.days
     records = unbeaten(days, density)
-    trend = regress(days[records] / (365.25 / 12), np.log2(density[records]))
     version_6 = TABLE[TABLE["LiveCodeBench Version"] == "v6"]
     expected = {
         "plain": {name: diagnose(TABLE, name) for name in TARGETS},
@@ -121,8 +147,8 @@ def main():
         "shifts": {name: (gain(converted(name)) / gain(TABLE[name])).median() for name in TARGETS},
         "records": records,
         "frontier": unbeaten(SIZE, score[~is_guessing]),
-        "doubling_months": [1 / trend.params[1], *(1 / trend.conf_int()[1][::-1])],
-        "Bonsai-8B": prediction(fit_pair(TABLE, "MMLU-Redux", None), TABLE.loc["Bonsai-8B", "MMLU-Redux"]),
+        "doubling_months": trend(days, density),
+        "equivalents": equivalent.loc[["Bonsai-8B", "Qwen3.5-9B", "Phi-2", "Phi-4"]].to_dict("index"),
         "predictions": calibration(score),
     }
     print(json.dumps(expected, indent=1))

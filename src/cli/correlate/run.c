@@ -4,16 +4,13 @@
 
 #include "base/log.h"
 #include "base/output.h"
-#include "density/calibration.h"
 #include "density/diagnostics.h"
-#include "density/gaps.h"
-#include "density/listing.h"
-#include "density/sources.h"
 
 typedef struct {
     const catalog *catalog;
     const GArray *diagnoses;
-    const measured *measured; /* NULL without --with. */
+    const GPtrArray *files; /* NULL without --with. */
+    bool has_context;
     group_fit calibration;
 } findings;
 
@@ -28,7 +25,7 @@ static void print_report(const findings *f, report_kind kind, FILE *out, sheet_f
     case CALIBRATION:
         diagnostics_print_fits("compression_rate", "mmlu_equivalent", &f->calibration, 1, out, format);
         break;
-    default: listing_print_files(f->catalog, f->measured->files, &f->calibration.fit, out, format); break;
+    default: measured_print(f->files, f->catalog, &f->calibration.fit, f->has_context, out, format); break;
     }
 }
 
@@ -37,7 +34,7 @@ static bool write_files(const findings *f, const char *folder, errbuf *err) {
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return error_set(err, "%s: cannot make the folder: %s", folder, g_strerror(errno));
     output *files[N_REPORTS] = {0};
-    int n_files = f->measured ? N_REPORTS : CALIBRATION;
+    int n_files = f->files ? N_REPORTS : CALIBRATION;
     bool ok = true;
     for (int i = 0; ok && i < n_files; i++) {
         g_autofree char *path = g_build_filename(folder, file_names[i], NULL);
@@ -51,63 +48,106 @@ static bool write_files(const findings *f, const char *folder, errbuf *err) {
             output_discard(files[i]);
     if (ok)
         log_message(LOG_NOTE, "wrote %s, %s%s in %s", file_names[LINES], file_names[DIAGNOSTICS],
-                    f->measured ? ", compression-fit.csv, predictions.csv" : "", folder);
+                    f->files ? ", compression-fit.csv, predictions.csv" : "", folder);
     return ok;
 }
 
-static fit calibrate(measured *m, const catalog *c, const GArray *diagnoses) {
-    conversion conversions[MAX_BENCHMARKS];
-    for (int b = 0; b < c->n_benchmarks; b++)
-        conversions[b] = g_array_index(diagnoses, diagnosis, b).conversion;
-    g_ptr_array_unref(measured_frontier(m->files));
-    fit calibration = calibration_fit(m, c, conversions);
-    gaps_report_fit("compression rate to MMLU", &calibration);
+static fit calibrate(const GPtrArray *files, const catalog *c, const GArray *rows) {
+    g_ptr_array_unref(measured_frontier(files));
+    fit calibration = measured_calibrate(files, c, rows);
+    conversion_report_fit("compression rate to MMLU", &calibration);
     if (!calibration.fault)
         log_message(LOG_NOTE, "MMLU-equivalent = %.3f %+.4f C (n = %zu, R² = %.3f)", calibration.line.intercept,
                     calibration.line.slope, calibration.n, calibration.r_squared);
     return calibration;
 }
 
+static bool has_filter(const correlate_options *o) {
+    g_autofree char *description = filter_describe(&o->filter);
+    return *description;
+}
+
+/* Returns the rows that pass, or NULL. */
+static GArray *choose_rows(const correlate_options *o, catalog *c, errbuf *err) {
+    g_autoptr(GArray) rows = filter_prepare(&o->filter, c, err) ? filter_rows(&o->filter, c) : NULL;
+    return rows && (rows->len > 0 || o->results.paths || filter_refuse(&o->filter, err)) ? g_steal_pointer(&rows)
+                                                                                         : NULL;
+}
+
 bool run_conversions(const correlate_options *o, errbuf *err) {
-    g_autoptr(catalog) c = catalog_open(o->table_path, &o->catalog, err);
-    int by_column = TABLE_NO_COLUMN;
-    if (!c || (o->sources_path && !sources_apply(c, o->sources_path, err)) ||
-        (o->by && !table_require(c->table, o->by, &by_column, err)))
+    g_autoptr(catalog) c = catalog_open(&o->catalog, err);
+    if (!c || (o->sources_path && !catalog_apply_sources(c, o->sources_path, err)))
         return false;
-    g_autoptr(measured) m = o->results_paths ? measured_read(o->results_paths, err) : NULL;
-    if (o->results_paths && !m)
+    g_autoptr(GArray) rows = choose_rows(o, c, err);
+    g_autoptr(GArray) diagnoses = rows ? diagnostics_fit(c, rows, o->by, o->sources_path, err) : NULL;
+    g_autoptr(measured) m = diagnoses && o->results.paths ? measured_read(&o->results, false, err) : NULL;
+    if (!diagnoses || (o->results.paths && !(m && measured_join(m, c, o->results.matches, err))))
         return false;
-    g_autoptr(GArray) diagnoses = diagnostics_fit(c, by_column, o->sources_path);
     for (int b = 0; !o->by && b < c->n_benchmarks; b++)
-        if (b != MMLU && c->benchmarks[b].column != TABLE_NO_COLUMN)
-            gaps_report_fit(c->benchmarks[b].name, &g_array_index(diagnoses, diagnosis, b).conversion.fit);
-    findings f = {.catalog = c, .diagnoses = diagnoses, .measured = m};
-    if (m)
-        f.calibration.fit = calibrate(m, c, diagnoses);
+        if (b != MMLU && c->benchmarks[b].is_present)
+            conversion_report_fit(c->benchmarks[b].name, &g_array_index(diagnoses, diagnosis, b).conversion.fit);
+    g_autoptr(GPtrArray) files = m ? filter_files(&o->filter, c, m) : NULL;
+    if (files && files->len == 0)
+        return filter_refuse(&o->filter, err);
+    findings f = {.catalog = c, .diagnoses = diagnoses, .files = files, .has_context = o->filter.context_tokens > 0};
+    if (files)
+        f.calibration.fit = calibrate(files, c, rows);
 
     /* Only the paper's own method may replace the files in the current folder unasked. */
-    const char *folder = o->output_dir ? o->output_dir : o->by || m || o->sources_path ? NULL : ".";
+    const char *folder = o->output_dir ? o->output_dir : o->by || m || o->sources_path || has_filter(o) ? NULL : ".";
     if (folder && !write_files(&f, folder, err))
         return false;
     print_report(&f, m ? PREDICTIONS : DIAGNOSTICS, stdout, o->format);
     return true;
 }
 
+typedef struct {
+    const char *table_name, *x_name, *y_name;
+    double *x, *y;
+    const char **by;
+    GArray *rows;
+} column_pair;
+
+static void column_pair_clear(column_pair *p) {
+    g_free(p->x);
+    g_free(p->y);
+    g_free(p->by);
+    g_clear_pointer(&p->rows, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(column_pair, column_pair_clear)
+
+static bool print_pair(const correlate_options *o, const column_pair *p, errbuf *err) {
+    g_autoptr(GArray) fits = diagnostics_fit_columns(p->x, p->y, p->by, p->rows);
+    const group_fit *first = (group_fit *)fits->data;
+    if (!o->by && first->fit.fault)
+        return error_set(err, "%s: cannot fit \"%s\" to \"%s\": %s", p->table_name, p->y_name, p->x_name,
+                         first->fit.fault);
+    diagnostics_print_fits(p->x_name, p->y_name, first, fits->len, stdout, o->format);
+    return true;
+}
+
+/* Only a table of models can be filtered or added to. */
+static bool fit_model_columns(const correlate_options *o, errbuf *err) {
+    g_autoptr(catalog) c = catalog_open(&o->catalog, err);
+    g_auto(column_pair) p = {.table_name = c ? c->name : NULL, .x_name = o->x, .y_name = o->y};
+    return c && (p.x = catalog_numbers(c, o->x, err)) && (p.y = catalog_numbers(c, o->y, err)) &&
+           (!o->by || (p.by = catalog_texts(c, o->by, err))) && (p.rows = choose_rows(o, c, err)) &&
+           print_pair(o, &p, err);
+}
+
 bool run_columns(const correlate_options *o, errbuf *err) {
-    g_autoptr(table) t = catalog_read_table(o->table_path, err);
-    int x, y, by = TABLE_NO_COLUMN;
-    if (!t || !table_require(t, o->x, &x, err) || !table_require(t, o->y, &y, err) ||
-        (o->by && !table_require(t, o->by, &by, err)))
+    if (o->catalog.additions || o->catalog.columns || has_filter(o))
+        return fit_model_columns(o, err);
+    g_autoptr(table) t = catalog_read_table(o->catalog.path, err);
+    g_auto(column_pair) p = {0};
+    if (!t || !(p.x = catalog_table_numbers(t, o->x, err)) || !(p.y = catalog_table_numbers(t, o->y, err)) ||
+        (o->by && !(p.by = catalog_table_texts(t, o->by, err))))
         return false;
     if (table_n_rows(t) == 0)
         return error_set(err, "%s: no rows follow the header", table_name(t));
-    g_autoptr(GArray) fits = diagnostics_fit_columns(t, x, y, by, err);
-    if (!fits)
-        return false;
-    const group_fit *first = (group_fit *)fits->data;
-    if (!o->by && first->fit.fault)
-        return error_set(err, "%s: cannot fit \"%s\" to \"%s\": %s", table_name(t), table_header(t, y),
-                         table_header(t, x), first->fit.fault);
-    diagnostics_print_fits(table_header(t, x), table_header(t, y), first, fits->len, stdout, o->format);
-    return true;
+    p.table_name = table_name(t);
+    p.x_name = table_header(t, table_find(t, o->x));
+    p.y_name = table_header(t, table_find(t, o->y));
+    p.rows = filter_all_rows(table_n_rows(t));
+    return print_pair(o, &p, err);
 }

@@ -1,13 +1,14 @@
 /* correlate's two jobs. */
 #pragma once
 
-#include "density/catalog.h"
+#include "density/filter.h"
 #include "table/sheet.h"
 
 typedef struct {
-    const char *table_path, *output_dir, *sources_path, *x, *y, *by; /* Each may be NULL. */
-    char **results_paths;
+    const char *output_dir, *sources_path, *x, *y, *by; /* Each may be NULL. */
     catalog_options catalog;
+    measured_options results;
+    filter filter;
     sheet_format format;
 } correlate_options;
 

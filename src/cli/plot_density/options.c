@@ -4,49 +4,41 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/table_options.h"
-#include "table/date.h"
-#include "table/number.h"
 
-static plot_options options = {.chart = {.width_px = 2160, .height_px = 1260}};
+static const double USUAL_FONT_PT = 8;
+
+static plot_options options;
 static struct {
     char **arguments;
-    char *view, *format, *size, *since, *until, *min_size, *max_size, *min_params, *max_params;
+    char *view, *format, *size, *width, *height, *font_size;
+    typed_filter filter;
 } typed;
-
-#define ONE(name, place, help, value)                                                                                  \
-    { name, 0, 0, G_OPTION_ARG_FILENAME, &(place), help, value }
-#define MANY(name, place, help, value)                                                                                 \
-    { name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(place), help, value }
 
 static const GOptionEntry entries[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.chart.path,
      "A .webp, .png, .svg or .pdf file, or - (default: density.webp)", "FILE"},
-    ONE("view", typed.view, "density (default), pareto, trend, fits or compression", "VIEW"),
+    ONE("view", typed.view, "density (default), pareto, trend, fits, compression, divergence, training or position",
+        "VIEW"),
     {"list", 0, 0, G_OPTION_ARG_NONE, &options.is_list, "Print the view's numbers and draw nothing", NULL},
-    ONE("format", typed.format, "With --list: table (default), csv, jsonl or markdown; else webp, png, svg or pdf",
-        "FORMAT"),
+    ONE("format", typed.format,
+        "With --list: table (default), csv, jsonl, markdown or latex; else webp, png, svg or pdf", "FORMAT"),
     ONE("size", typed.size, "The figure's size in pixels (2160x1260)", "WxH"),
+    ONE("width", typed.width, "The figure's width in print, as in 3.3in, 84mm or 240pt", "LENGTH"),
+    ONE("height", typed.height, "Its height in print (to suit the content)", "LENGTH"),
+    ONE("font-size", typed.font_size, "The size of its text in print (8); none is ever under 7", "POINTS"),
     ONE("title", options.chart.title, "The figure's title", "TEXT"),
     MANY("highlight", options.study.highlights, "Mark and name this model; * matches any text", "NAME"),
     ONE("conversions", options.study.conversions_path,
-        "Take the conversions from a to_mmlu.csv, not from fits to TABLE", "FILE"),
-    MANY("with", options.study.results_paths, "Add compress_eval's results in CSV; - is standard input", "RESULTS"),
+        "Shift the density axes by this to_mmlu.csv, not by fits to TABLE", "FILE"),
+    RESULTS_OPTIONS(options.study.results, "Add what compress_eval measured; - is standard input"),
     ONE("sources", options.study.sources_path, "Draw hollow the values that this file calls estimated", "FILE"),
     MANY("enable", options.study.enabled, "Show this benchmark; SWE-Bench-Pro is off by default", "BENCHMARK"),
     MANY("disable", options.study.disabled, "Leave out this benchmark", "BENCHMARK"),
     {"above-chance", 0, 0, G_OPTION_ARG_NONE, &options.study.is_above_chance,
      "Count only the part of each score that is above chance", NULL},
-    MANY("type", options.study.filter.types, "Keep models of this type: base, instruct or reasoning", "TYPE"),
-    MANY("family", options.study.filter.families, "Keep models of this family", "FAMILY"),
-    ONE("since", typed.since, "Keep models released on or after this day, month or year", "DATE"),
-    ONE("until", typed.until, "Keep models released up to the end of this day, month or year", "DATE"),
-    ONE("min-size", typed.min_size, "Keep files of at least this size", "GB"),
-    ONE("max-size", typed.max_size, "Keep files of at most this size", "GB"),
-    ONE("min-params", typed.min_params, "Keep models with at least this many billion parameters", "N"),
-    ONE("max-params", typed.max_params, "Keep models with at most this many billion parameters", "N"),
-    MANY("benchmark-version", options.study.filter.versions,
-         "Of a benchmark that has versions, keep the scores of this one", "[BENCHMARK=]VERSION"),
+    FILTER_OPTIONS(options.study.filter, typed.filter),
     TABLE_OPTIONS(options.study.catalog),
     G_OPTION_ENTRY_NULL,
 };
@@ -58,7 +50,8 @@ static const command plot_density = {
                "Examples:\n"
                "  plot_density\n"
                "  plot_density models.csv --view trend -o trend.pdf\n"
-               "  plot_density --view pareto --list --max-size 8\n"
+               "  plot_density --view pareto --list --max-size 8 --context 32k\n"
+               "  plot_density --view training --with results --width 3.3in -o training.pdf\n"
                "  compress_eval -m 'models/*.gguf' text.txt --format csv | plot_density --view compression --with -",
     .details = TABLE_HELP
     "\n\n"
@@ -66,59 +59,19 @@ static const command plot_density = {
     .options = entries,
 };
 
-static void split_commas(char ***values) {
-    if (!*values)
-        return;
-    g_autofree char *joined = g_strjoinv(",", *values);
-    g_strfreev(*values);
-    *values = g_strsplit(joined, ",", -1);
-    for (char **value = *values; *value; value++)
-        g_strstrip(*value);
-}
-
-static bool read_limit(const char *option, const char *text, number_kind kind, double *limit, errbuf *err) {
-    *limit = NAN;
-    if (text && !number_parse(text, kind, limit, err))
-        return error_usage(err, "%s: %s", option, err->message);
-    return !(*limit < 0) || error_usage(err, "%s: %s is below zero", option, text);
-}
-
-static bool read_day(const char *option, const char *text, bool is_end, double *day, errbuf *err) {
-    double first = NAN, last = NAN;
-    if (text && !date_parse(text, &first, &last, err))
-        return error_usage(err, "%s: %s", option, err->message);
-    *day = is_end ? last : first;
-    return true;
-}
-
-static bool check_order(limits l, const char *low_option, const char *high_option, errbuf *err) {
-    return !(l.low > l.high) || error_usage(err, "%s lies beyond %s", low_option, high_option);
-}
-
-static bool read_filter(filter *f, errbuf *err) {
-    char ***lists[] = {&f->types, &f->families, &f->versions, &options.study.enabled, &options.study.disabled};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        split_commas(lists[i]);
-    return read_day("--since", typed.since, false, &f->days.low, err) &&
-           read_day("--until", typed.until, true, &f->days.high, err) &&
-           read_limit("--min-size", typed.min_size, NUMBER_GIGABYTES, &f->size_gb.low, err) &&
-           read_limit("--max-size", typed.max_size, NUMBER_GIGABYTES, &f->size_gb.high, err) &&
-           read_limit("--min-params", typed.min_params, NUMBER_BILLIONS, &f->parameters_b.low, err) &&
-           read_limit("--max-params", typed.max_params, NUMBER_BILLIONS, &f->parameters_b.high, err) &&
-           check_order(f->days, "--since", "--until", err) &&
-           check_order(f->size_gb, "--min-size", "--max-size", err) &&
-           check_order(f->parameters_b, "--min-params", "--max-params", err);
-}
-
 static bool read_view(study_options *o, errbuf *err) {
     int view = VIEW_DENSITY;
     if (!command_choice("--view", typed.view, study_view_names, &view, err))
         return false;
     o->view = view;
-    if (view == VIEW_COMPRESSION && !o->results_paths)
-        return error_usage(err, "--view compression needs --with RESULTS, from compress_eval --format csv");
-    if (view == VIEW_TREND && o->results_paths)
+    if (view >= VIEW_COMPRESSION && !o->results.paths)
+        return error_usage(err, "--view %s needs --with RESULTS, from compress_eval", study_view_names[view]);
+    if (view == VIEW_TREND && o->results.paths)
         return error_usage(err, "--view trend cannot show --with: measured files have no release date");
+    g_autofree char *filtered = filter_describe(&o->filter);
+    if (view >= VIEW_TRAINING && *filtered)
+        return error_usage(err, "--view %s shows no table to filter; choose with --model and --dataset",
+                           study_view_names[view]);
     return view != VIEW_FITS || !o->conversions_path ||
            error_usage(err, "--view fits shows the fits to TABLE, so it takes no --conversions");
 }
@@ -142,6 +95,42 @@ static bool read_size(errbuf *err) {
     return true;
 }
 
+/* Leaves *points alone when text is NULL. A point is PDF's, 1/72 inch. */
+static bool read_length(const char *option, const char *text, double font_pt, double *points, errbuf *err) {
+    static const struct {
+        const char *name;
+        double points;
+    } units[] = {{"in", 72}, {"cm", 72 / 2.54}, {"mm", 72 / 25.4}, {"pt", 1}};
+    for (size_t i = 0; text && i < G_N_ELEMENTS(units); i++) {
+        g_autofree char *number =
+            g_str_has_suffix(text, units[i].name) ? g_strstrip(g_strndup(text, strlen(text) - 2)) : NULL;
+        if (!number || !text_to_double(g_strdelimit(number, ",", '.'), points))
+            continue;
+        *points *= units[i].points;
+        return (*points >= CHART_MIN_SIDE_EMS * font_pt && *points <= CHART_MAX_SIDE_PT) ||
+               error_usage(err, "%s: with text of %g points, a side is from %.1fin to %din", option, font_pt,
+                           ceil(CHART_MIN_SIDE_EMS * font_pt / 7.2) / 10, CHART_MAX_SIDE_PT / 72);
+    }
+    return !text || error_usage(err, "%s: \"%s\" is not a length in in, cm, mm or pt, as in 3.3in", option, text);
+}
+
+static bool read_printed_size(chart_options *o, errbuf *err) {
+    if (!typed.width)
+        return !(typed.height || typed.font_size) ||
+               error_usage(err, "--height and --font-size need --width, as in --width 3.3in");
+    if (typed.size)
+        return error_usage(err, "--size is in pixels and --width is for print; give one of them");
+    g_autofree char *font_size = g_strdup(typed.font_size);
+    if (font_size && g_str_has_suffix(font_size, "pt"))
+        font_size[strlen(font_size) - 2] = '\0';
+    o->font_pt = USUAL_FONT_PT;
+    if (font_size && !(text_to_double(font_size, &o->font_pt) && o->font_pt >= CHART_MIN_FONT_PT && o->font_pt <= 72))
+        return error_usage(err, "--font-size: \"%s\" is not a number of points from %d to 72", typed.font_size,
+                           CHART_MIN_FONT_PT);
+    return read_length("--width", typed.width, o->font_pt, &o->width_pt, err) &&
+           read_length("--height", typed.height, o->font_pt, &o->height_pt, err);
+}
+
 static bool read_image_options(errbuf *err) {
     int format = CHART_WEBP;
     if (!command_choice("--format without --list", typed.format, chart_format_names, &format, err))
@@ -158,7 +147,7 @@ static bool read_image_options(errbuf *err) {
     if (!strcmp(options.chart.path, "-") && format != CHART_SVG && isatty(STDOUT_FILENO))
         return error_usage(err, "-o - would write an image to the terminal; pipe or redirect it");
     options.chart.format = named_format;
-    return read_size(err);
+    return read_size(err) && read_printed_size(&options.chart, err);
 }
 
 static bool read_list_options(errbuf *err) {
@@ -172,9 +161,13 @@ static bool read_list_options(errbuf *err) {
 }
 
 const plot_options *plot_options_parse(char **argv, errbuf *err) {
-    bool ok = (typed.arguments = command_parse(&plot_density, argv, err)) &&
-              table_options_path(typed.arguments, &options.study.table_path, err) && read_view(&options.study, err) &&
-              read_filter(&options.study.filter, err) &&
+    if (!(typed.arguments = command_parse(&plot_density, argv, err)))
+        return NULL;
+    table_options_split(&options.study.enabled);
+    table_options_split(&options.study.disabled);
+    bool ok = table_options_read_path(typed.arguments, &options.study.catalog, err) &&
+              table_options_read_filter(&typed.filter, &options.study.filter, err) &&
+              table_options_check_results(&options.study.results, err) && read_view(&options.study, err) &&
               (options.is_list ? read_list_options(err) : read_image_options(err));
     return ok ? &options : NULL;
 }
