@@ -62,7 +62,8 @@ BUILD_RULES := $(wildcard src/*/build.mk src/*/*/build.mk)
 include $(BUILD_RULES)
 
 sources = $(wildcard src/$(1)/*.c) $(SOURCES_$(1))
-main_sources = src/cli/command.c $(wildcard src/cli/$(1).c src/cli/$(1)/*.c)
+main_sources = src/cli/command.c $(if $(filter density,$(LAYERS_$(1))),src/cli/table_options.c) \
+	$(wildcard src/cli/$(1).c src/cli/$(1)/*.c)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))

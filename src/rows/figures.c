@@ -1,5 +1,6 @@
 /* What a row's figures are worth: their margins, and what keeps them from comparing. */
 #include <math.h>
+#include <string.h>
 
 #include "rows/protocol.h"
 #include "rows/row.h"
@@ -18,7 +19,9 @@ bool row_is_published(const row *r) {
 }
 
 bool row_is_baseline(const row *r) {
-    return !g_strcmp0(r->scorer, BASELINE_SCORER);
+    static const char *const compressors[] = {"gzip", "bzip2", "xz", "zstd", NULL};
+    /* A table cut down by hand may have lost its scorer column, and then only the name can tell. */
+    return r->scorer ? !strcmp(r->scorer, BASELINE_SCORER) : r->model && g_strv_contains(compressors, r->model);
 }
 
 bool row_is_by_position(const row *r) {
