@@ -20,7 +20,7 @@ test_every_link_has_its_file() {
         while read -r link; do
             [ -e "$(dirname "$page")/$link" ] || fail "$page links to $link"
             n_links=$((n_links + 1))
-        done < <(grep -oE '\]\([^)#:]+[)#]' "$page" | sed 's/^](//; s/.$//')
+        done < <(grep -oE '\]\([^)#:]+[)#]' "$page" | sed 's/^](//; s/.$//' || true)
     done
     [ "$n_links" -gt 10 ] || fail "only $n_links links were found"
 }
