@@ -14,6 +14,7 @@ struct overlap {
     size_t n_slots;
     uint64_t *filter; /* A Bloom filter with both of a run's bits in one word. It turns away nearly every run. */
     size_t n_filter_words;
+    uint64_t likely[WORDS_BATCH]; /* The runs of a batch that passed it. */
 };
 
 static size_t scale(uint64_t hash, size_t n) {
@@ -48,7 +49,7 @@ static void index_runs(const uint64_t *hashes, size_t n_hashes, void *data) {
 
 static void mark_runs(const uint64_t *hashes, size_t n_hashes, void *data) {
     overlap *o = data;
-    uint64_t likely[WORDS_BATCH];
+    uint64_t *likely = o->likely;
     size_t n = 0;
     prefetch(o->filter, o->n_filter_words, hashes, n_hashes);
     for (size_t i = 0; i < n_hashes; i++) {

@@ -26,7 +26,7 @@ xmlDoc *xml_parse(const char *bytes, size_t size_bytes, errbuf *err);
 xmlNode *xml_child(const xmlNode *parent, const char *name);
 xmlNode *xml_next(const xmlNode *node, const char *name);
 #define xml_each_child(node, parent, name)                                                                             \
-    for (xmlNode *node = xml_child(parent, name); node; node = xml_next(node, name))
+    for (xmlNode * (node) = xml_child(parent, name); node; (node) = xml_next(node, name))
 
 /* "" if it has none. Valid as long as the document. */
 const char *xml_attribute(const xmlNode *node, const char *name);

@@ -1,7 +1,7 @@
 """Usage: peer_trafilatura.py FOLDER OURS
 
-Extracts the pages of FOLDER with trafilatura. Prints the seconds of its loop, the share of its words that our JSON Lines
-in OURS have for the same page, and the share of ours that it has.
+Extracts the pages of FOLDER with trafilatura. Prints the seconds of its loop, the share of its words that our JSON
+Lines in OURS have for the same page, and the share of ours that it has.
 """
 
 import collections

@@ -159,7 +159,7 @@ test_a_repository_gives_the_files_that_are_new() {
     commit_on 2026-08-01
     rm project/restored.py
     commit_on 2026-09-01
-    cd project
+    cd project || exit
     words old 201 900 >>old.py
     mv moved.py src
     { cat edited.py && words more 1 100; } >src/edited.py && rm edited.py
@@ -173,7 +173,7 @@ test_a_repository_gives_the_files_that_are_new() {
     printf 'lib/** linguist-vendored\ndeps/** -linguist-vendored\n' >.gitattributes
     printf 'a\0b' >picture.png
     ln -s old.py link.py
-    cd ..
+    cd .. || exit
     commit_on 2026-10-05
     mv project/later.py project/src
     words next 1 50 >project/next.py

@@ -4,6 +4,7 @@ PAGES=$ROOT/tests/data/collect
 
 collect() { compress_eval collect "$@"; }
 expect_ids() { expect_equal "$(field id | paste -sd' ')" "$1"; }
+# shellcheck disable=SC2120 # The condition is optional.
 expect_page() { expect_equal "$(field text "${1:-true}")" "$(cat "$PAGES/page.txt")"; }
 
 # words STEM FIRST LAST: so many different words.

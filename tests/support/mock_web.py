@@ -1,9 +1,10 @@
-"""A web site that serves ./site, and a Wikipedia whose pages are in ./wiki.json, on two loopback ports. Prints the first.
+"""A web site that serves ./site, and a Wikipedia whose pages are in ./wiki.json, on two loopback ports.
 
-In the site's files, OTHER_PORT becomes the second address. NAME.type holds a file's Content-Type, and NAME.location
-redirects. Each request is a JSON line of ./requests. The API follows mediawiki.org's pages API:Logevents, API:Info,
-API:Continue, Extension:TextExtracts and Manual:Maxlag_parameter; each line of ./faults ("lag", "429", "error" or "none")
-answers one of its requests.
+It prints the first address; in the site's files, OTHER_PORT becomes the second. NAME.type holds a file's Content-Type,
+and NAME.location redirects. Each request is a JSON line of ./requests.
+
+The API follows the action=query modules logevents, info, pageprops and extracts, with continuation and maxlag. Each
+word of ./faults ("lag", "429", "error" or "none") answers one of its requests.
 """
 
 import gzip
