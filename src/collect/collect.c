@@ -67,6 +67,12 @@ static bool scan_document(const document *doc, void *data, G_GNUC_UNUSED errbuf 
     return true;
 }
 
+static bool blame_not_in(errbuf *err) {
+    g_autoptr(GString) message = g_string_new(err->message);
+    g_string_replace(message, "--field", "--not-in-field", 0);
+    return error_set(err, "--not-in: %s", message->str);
+}
+
 static bool drop_what_others_hold(pile *p, errbuf *err) {
     const collect_options *options = p->options;
     g_autoptr(overlap) o = overlap_new(p, 0, err);
@@ -76,7 +82,7 @@ static bool drop_what_others_hold(pile *p, errbuf *err) {
     for (const char *const *path = options->not_in; *path; path++) {
         scan s = {o, progress_start(*path, "MB"), 0};
         if (!corpus_walk_documents(*path, &reading, scan_document, &s, err))
-            return error_at(err, "--not-in");
+            return blame_not_in(err);
         progress_finish();
     }
     return overlap_drop(o, options->overlap_percent, FATE_OVERLAP, err);

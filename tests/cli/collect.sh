@@ -148,6 +148,7 @@ test_not_in_counts_the_words_in_shared_runs() {
     collect texts --not-in - --max-overlap 0 <old.txt >stdout
     expect_ids "texts/phrase texts/short"
     expect_status 1 collect texts --not-in old.jsonl.gz -o out.jsonl
+    expect_in stderr --not-in-field
     expect_status 1 collect texts --not-in missing -o out.jsonl
     test ! -e out.jsonl
 }
