@@ -13,7 +13,7 @@ extern const char *const engine_precision_names[]; /* In that order, then NULL. 
 
 typedef struct {
     engine_precision precision;
-    const char *device;  /* "auto", "cpu" or "cuda"; NULL is "auto". */
+    const char *device;  /* "auto", "cpu", "cuda" or "cuda:0,1"; NULL is "auto". */
     const char *kernels; /* NULL picks the best usable set. */
     int n_threads;       /* 0 takes what affinity and cgroup limits allow. */
     /* About how many tokens the whole run has, whatever its shard; 0 if unknown. "auto" leaves little work to the CPU.

@@ -1,17 +1,23 @@
 #include "engine/batch.h"
 
+size_t batch_count_indices(size_t n_rows, size_t n_targets) {
+    return 4 * n_rows + 2 * n_targets;
+}
+
+batch_indices batch_indices_in(uint32_t *array, size_t n_rows, size_t n_targets) {
+    uint32_t *by_target = array + 4 * n_rows;
+    return (batch_indices){array,     array + n_rows,       array + 2 * n_rows, array + 3 * n_rows,
+                           by_target, by_target + n_targets};
+}
+
 static batch batch_new(const window *windows, const size_t *n_shared, size_t n_windows) {
     size_t n_rows = 0, n_targets = 0;
     for (size_t i = 0; i < n_windows; i++) {
         n_rows += window_n_inputs(&windows[i]) - (i ? n_shared[i] : 0);
         n_targets += window_n_targets(&windows[i]);
     }
-    uint32_t *by_row = g_new0(uint32_t, 4 * n_rows + 2 * n_targets), *by_target = by_row + 4 * n_rows;
-    return (batch){
-        .indices = {by_row, by_row + n_rows, by_row + 2 * n_rows, by_row + 3 * n_rows, by_target,
-                    by_target + n_targets},
-        .spans = g_new0(row_span, n_windows),
-    };
+    uint32_t *array = g_new0(uint32_t, batch_count_indices(n_rows, n_targets));
+    return (batch){.indices = batch_indices_in(array, n_rows, n_targets), .spans = g_new0(row_span, n_windows)};
 }
 
 static void add_span(batch *b, const window *w, size_t first_position) {

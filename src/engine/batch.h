@@ -5,6 +5,11 @@
 
 #define NO_ROW_BEFORE UINT32_MAX
 
+/* Every device compiles these. */
+#ifndef BATCH_FUNCTION
+#define BATCH_FUNCTION static inline
+#endif
+
 /* The rows that one window adds to a batch. Its positions before first_position are a prefix that it shares with its
  * parent, an earlier span, and have no rows of their own. Spans come in trees, each from a span that shares nothing up
  * to the next such span. */
@@ -35,19 +40,23 @@ batch batch_lay_out(const window *windows, const size_t *n_shared, size_t n_wind
 void batch_clear(batch *b);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
 
+/* All indices lie in one array, which starts with the tokens. */
+size_t batch_count_indices(size_t n_rows, size_t n_targets);
+batch_indices batch_indices_in(uint32_t *array, size_t n_rows, size_t n_targets);
+
 /* The inputs of the span's whole window. */
-static inline size_t span_end(const row_span *s) {
+BATCH_FUNCTION size_t span_end(const row_span *s) {
     return s->first_position + s->n_rows;
 }
 
 /* The span that has the row for a position of s's window. */
-static inline const row_span *batch_span_at(const batch *b, const row_span *s, size_t position) {
+BATCH_FUNCTION const row_span *batch_span_at(const batch *b, const row_span *s, size_t position) {
     while (position < s->first_position)
         s = &b->spans[s->parent];
     return s;
 }
 
-static inline size_t batch_row_at(const batch *b, const row_span *s, size_t position) {
+BATCH_FUNCTION size_t batch_row_at(const batch *b, const row_span *s, size_t position) {
     s = batch_span_at(b, s, position);
     return s->first_row + position - s->first_position;
 }

@@ -15,9 +15,14 @@ typedef enum {
     FOR_OTHER,
 } product_role;
 
+/* After a layer norm, most of a final row is the same for every token, and 8 bits would blur the rest. */
+static inline bool role_bears_8_bits(product_role role, const normalizer *n) {
+    return role == FOR_OTHER || (role == FOR_LOGITS && n->kind != NORM_LAYER);
+}
+
 typedef enum { ELEMENT_FLOAT32, ELEMENT_FLOAT16 } element_type;
 
-/* One row per token. */
+/* One row per token. On a card, values is a handle and the stride is 0. */
 typedef struct {
     void *values;
     size_t n_rows, n_columns;
@@ -29,6 +34,7 @@ static inline size_t element_bytes(element_type type) {
     return type == ELEMENT_FLOAT32 ? 4 : 2;
 }
 
+/* Only for the out of a product that has the same first_row. */
 static inline matrix matrix_rows(matrix m, size_t first_row, size_t n_rows) {
     if (m.values)
         m.values = (char *)m.values + first_row * m.stride * element_bytes(m.type);
@@ -82,7 +88,7 @@ typedef struct {
         allowed; /* From new_sums(), but holding words: bit p % 32 of word p / 32 is set if the row sees position p. */
 } indexer_rows;
 
-/* Expert e has the entries from starts[e] up to starts[e + 1], in the order of their rows. */
+/* Expert e has the entries from starts[e] up to starts[e + 1]. */
 typedef struct {
     size_t *starts; /* [n_experts + 1], on the host. */
     uint32_t *rows; /* [n_rows * n_active] */
@@ -97,20 +103,28 @@ typedef struct {
     const operand *rows;
 } head_input;
 
+/* Each expert sees only its share of a batch, and must still repay the packing of its weights. */
+static inline size_t batch_growth(const model *m) {
+    const mixture *mix = &m->layers[m->n_layers - 1].mixture;
+    return mix->n_experts ? CLAMP(mix->n_experts / mix->n_active / 2, 1, 4) : 1;
+}
+
 typedef struct device device;
 
 /* Each device embeds this as its first member. */
 struct device {
     const char *kernels_name;
-    size_t batch_tokens;
+    size_t batch_tokens;   /* Before batch_growth(). */
+    bool rounds_to_8_bits; /* Set by a card that does. */
+    bool is_full;          /* wait() failed for want of memory, so a smaller batch may succeed. */
     void (*close)(device *d);
 
-    /* Once, before any batch. The weights stay on the device while they fit, in their stored format. */
+    /* Once, before any batch. A card takes the ranges of its numbers from the first batch: see trial.h. */
     bool (*load_model)(device *d, const model *m, errbuf *err);
     /* Returns b's indices as the device holds them, until submit(). */
     batch_indices (*begin_batch)(device *d, const batch *b);
     void (*submit)(device *d);
-    /* For the oldest batch that was submitted. At most two are under way, and none after a failure. */
+    /* For the oldest batch that was submitted. At most two are under way, and a failure ends both. */
     bool (*wait)(device *d, errbuf *err);
 
     matrix (*new_matrix)(device *d, size_t n_rows, size_t n_columns, product_role role);
@@ -127,9 +141,9 @@ struct device {
     void (*normalize)(device *d, matrix m, const normalizer *n, float scale);
     /* out += scale * norm(in) */
     void (*add_normalized)(device *d, matrix out, matrix in, const normalizer *n, float scale);
-    /* out[rows[i]] += weights[i] * in[i], in the order of i. */
+    /* out[rows[i]] += weights[i] * in[i], in the order of i. weights may be NULL, for ones. */
     void (*add_scattered)(device *d, matrix out, matrix in, const uint32_t *rows, const float *weights);
-    /* m *= f(gate), where gate is as wide as m or has one column. */
+    /* m *= f(gate), where each column of gate covers an equal run of those of m. */
     void (*gate)(device *d, matrix m, matrix gate, gate_kind kind);
 
     /* Row i is norm(in[rows[i]]). n may be NULL; rows may be NULL for the first n_rows. */
@@ -142,7 +156,7 @@ struct device {
     routing (*route)(device *d, const mixture *mix, matrix logits);
     void (*free_routing)(device *d, routing r);
 
-    /* Applies the key norm and the rotary positions. */
+    /* Applies the key norm and the rotary positions. The keys are then good only for attend(). */
     void (*finish_keys)(device *d, const attention *a, const batch *b, matrix key);
     /* A row attends to the earlier positions of its window, those that it shares included. */
     void (*attend)(device *d, const attention *a, const batch *b, attention_rows rows);

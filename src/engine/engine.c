@@ -1,73 +1,30 @@
-/* Checks windows, lays them end to end in batches, and sends each through the forward pass and the head. */
+/* Checks windows, and hands them to the devices. */
 #include "engine/engine.h"
 
-#include <string.h>
-
-#include "base/text.h"
-#include "engine/cpu/open.h"
-#include "engine/forward.h"
+#include "engine/call.h"
+#include "engine/devices.h"
 #include "engine/prefixes.h"
 
 const char *const engine_precision_names[] = {"exact", "high", "fast", NULL};
 
-enum { PREFIXES_PER_BATCH = 12, MAX_BATCH_GROWTH = 4 };
-
 struct engine {
     const model *model;
     engine_options options;
-    device *device;
+    device_list devices;
 };
 
-/* What one call asks for: nats, final_rows, or comparisons with a reference. */
-typedef struct {
-    const window *windows;
-    const size_t *n_shared; /* As batch_lay_out() takes them; NULL for none. */
-    size_t n_windows;
-    float *nats, *final_rows;
-    const model *reference;
-    const float *reference_rows;
-    token_comparison *comparisons;
-} call;
-
-/* Where one forward pass stands within a call's progress. */
-typedef struct {
-    const engine_options *options;
-    double start, share_per_layer;
-} pass_progress;
-
-static device *open_device(const engine_options *options, errbuf *err) {
-    static const char *const names[] = {"auto", "cpu", "cuda", NULL};
-    const char *name = options->device ? options->device : "auto";
-    if (!g_strv_contains(names, name)) {
-        g_autofree char *suggestion = text_suggest(name, names);
-        error_usage(err, "unknown device \"%s\"; %s", name, suggestion);
-        return NULL;
-    }
-    if (!strcmp(name, "cuda")) {
-        error_set(err, "this version has no CUDA device; score on a GPU through --server, or use --device cpu");
-        return NULL;
-    }
-    return cpu_open(options, err);
-}
-
 bool engine_check_options(const engine_options *options, errbuf *err) {
-    device *d = open_device(options, err);
-    if (d)
-        d->close(d);
-    return d;
+    return devices_check(options, err);
 }
 
 engine *engine_open(const model *m, const engine_options *options, errbuf *err) {
-    device *d = open_device(options, err);
-    if (!d)
-        return NULL;
-    g_autoptr(engine) e = g_memdup2(&(engine){m, *options, d}, sizeof(engine));
-    return d->load_model(d, m, err) ? g_steal_pointer(&e) : NULL;
+    g_autoptr(engine) e = g_memdup2(&(engine){m, .options = *options}, sizeof(engine));
+    return devices_open(&e->devices, m, options, err) ? g_steal_pointer(&e) : NULL;
 }
 
 void engine_close(engine *e) {
     if (e)
-        e->device->close(e->device);
+        devices_close(&e->devices);
     g_free(e);
 }
 
@@ -76,23 +33,21 @@ const model *engine_model(const engine *e) {
 }
 
 const char *engine_kernels_name(const engine *e) {
-    return e->device->kernels_name;
+    return e->devices.all[0]->kernels_name;
 }
 
 bool engine_is_on_card(const engine *e) {
-    return g_str_has_prefix(engine_kernels_name(e), "cuda");
+    return e->devices.are_cards;
 }
 
 size_t engine_batch_tokens(const engine *e) {
-    /* Each expert sees only its share of a batch, and must still repay the packing of its weights. */
-    const mixture *mix = &e->model->layers[e->model->n_layers - 1].mixture;
-    return e->device->batch_tokens * (mix->n_experts ? CLAMP(mix->n_experts / mix->n_active / 2, 1, 4) : 1);
+    /* With two batches in a call, a card works on one while the host lays out the other. */
+    size_t n_batches = e->devices.are_cards ? 2 * e->devices.n : 1;
+    return n_batches * e->devices.all[0]->batch_tokens * batch_growth(e->model);
 }
 
 static bool check_windows(const model *m, const window *windows, size_t n_windows, errbuf *err) {
-    size_t n_ids = MIN(m->embedding->n_rows, m->head.n_out);
-    if (m->layers->input.embedding)
-        n_ids = MIN(n_ids, m->layers->input.embedding->n_rows);
+    size_t n_ids = count_token_ids(m);
     for (const window *w = windows; w < windows + n_windows; w++) {
         g_assert(w->first_target >= 1 && w->first_target < w->n_tokens);
         if (w->n_tokens - 1 > m->context)
@@ -106,92 +61,11 @@ static bool check_windows(const model *m, const window *windows, size_t n_window
     return true;
 }
 
-static size_t count_new_rows(const call *c, size_t index) {
-    return window_n_inputs(&c->windows[index]) - c->n_shared[index];
-}
-
-/* Takes at least one window, and leaves no sliver for a pass of its own. */
-static size_t end_of_batch(const engine *e, const call *c, size_t first, size_t n_rows_left) {
-    /* Each batch computes its first window's prefix again, which must stay a small part of it. */
-    size_t most = engine_batch_tokens(e) + PREFIXES_PER_BATCH * c->n_shared[MIN(first + 1, c->n_windows - 1)];
-    most = MIN(most, MAX_BATCH_GROWTH * engine_batch_tokens(e));
-    if (n_rows_left + c->n_shared[first] <= most + most / 2)
-        return c->n_windows;
-    size_t end = first + 1, n_rows = window_n_inputs(&c->windows[first]);
-    while (end < c->n_windows && (!count_new_rows(c, end) || (n_rows += count_new_rows(c, end)) <= most))
-        end++;
-    return end;
-}
-
-static void report_layer(size_t n_done, void *data) {
-    const pass_progress *p = data;
-    if (p->options->on_progress)
-        p->options->on_progress(p->start + (double)n_done * p->share_per_layer, p->options->progress_data);
-}
-
-static pass_progress plan_progress(const engine *e, double start, double share) {
-    const model *m = e->model;
-    double head_weights = (double)m->head.n_out * (double)m->dim;
-    double layers_share = CLAMP(1 - head_weights / (double)m->n_parameters, 0.1, 1);
-    return (pass_progress){&e->options, start, share * layers_share / (double)m->n_layers};
-}
-
-/* Frees x. */
-static operand *take_final_rows(device *d, const model *m, matrix x, const uint32_t *rows, size_t n_rows) {
-    operand *normed = d->new_operand(d, x, &m->final_norm, rows, n_rows, FOR_LOGITS);
-    d->free_matrix(d, x);
-    return normed;
-}
-
-static void compare_batch(const forward_pass *pass, head_input own, const call *c, size_t first_target) {
-    device *d = pass->device;
-    size_t n_targets = pass->batch->n_targets;
-    matrix x = d->new_sums(d, n_targets, c->reference->dim);
-    d->upload(d, x, c->reference_rows + first_target * c->reference->dim);
-    operand *rows = take_final_rows(d, c->reference, x, NULL, n_targets);
-    d->compare_heads(d, own, (head_input){c->reference, rows}, pass->indices.targets, c->comparisons + first_target);
-    d->free_operand(d, rows);
-}
-
-static void submit_batch(engine *e, const call *c, const batch *b, size_t first_target, pass_progress progress) {
-    device *d = e->device;
-    forward_pass pass = {d, e->model, b, d->begin_batch(d, b), report_layer, &progress};
-    matrix x = forward_run(&pass);
-    if (c->final_rows) {
-        d->download(d, c->final_rows + first_target * e->model->dim, x, pass.indices.target_rows, b->n_targets);
-        d->free_matrix(d, x);
-    } else {
-        operand *rows = take_final_rows(d, e->model, x, pass.indices.target_rows, b->n_targets);
-        if (c->reference)
-            compare_batch(&pass, (head_input){e->model, rows}, c, first_target);
-        else
-            d->measure_losses(d, (head_input){e->model, rows}, pass.indices.targets, c->nats + first_target);
-        d->free_operand(d, rows);
-    }
-    d->submit(d);
-}
-
-/* The next batch is submitted before the last is waited for, so that the device never idles. */
 static bool run_call(engine *e, call c, errbuf *err) {
-    if (!check_windows(e->model, c.windows, c.n_windows, err))
-        return false;
-    g_autofree size_t *zeros = c.n_shared ? NULL : g_new0(size_t, c.n_windows);
-    c.n_shared = c.n_shared ? c.n_shared : zeros;
-    size_t n_rows = 0, n_done = 0, n_targets = 0;
-    for (size_t i = 0; i < c.n_windows; i++)
-        n_rows += count_new_rows(&c, i);
-    for (size_t first = 0, end; first < c.n_windows; first = end) {
-        end = end_of_batch(e, &c, first, n_rows - n_done);
-        g_auto(batch) b = batch_lay_out(c.windows + first, c.n_shared + first, end - first);
-        size_t n_new = b.n_rows - c.n_shared[first];
-        submit_batch(e, &c, &b, n_targets,
-                     plan_progress(e, (double)n_done / (double)n_rows, (double)n_new / (double)n_rows));
-        n_done += n_new;
-        n_targets += b.n_targets;
-        if (first > 0 && !e->device->wait(e->device, err))
-            return false;
-    }
-    return !c.n_windows || e->device->wait(e->device, err);
+    c.model = e->model;
+    c.on_progress = e->options.on_progress;
+    c.progress_data = e->options.progress_data;
+    return check_windows(e->model, c.windows, c.n_windows, err) && call_run(c, e->devices.all, e->devices.n, err);
 }
 
 bool engine_score(engine *e, const window *windows, size_t n_windows, float *nats, errbuf *err) {
