@@ -217,6 +217,13 @@ typedef struct {
     float output_scale;
 } layer;
 
+/* What an adapter adds to a token's embedding: scale * up codes[token]. */
+typedef struct {
+    const tensor *codes; /* [n_tokens, rank] */
+    linear up;
+    float scale;
+} embedding_addition;
+
 typedef struct {
     const char *architecture;
     size_t dim, n_layers;
@@ -227,6 +234,7 @@ typedef struct {
 
     const tensor *embedding; /* [n_tokens, dim] */
     float embedding_scale;
+    embedding_addition embedding_addition;
     normalizer embedding_norm;
     const tensor *positions; /* [context, dim], learned and added. */
     const layer *layers;
@@ -242,11 +250,15 @@ typedef struct {
 /* Describes the model in c, which must outlive it. Refuses by name what it does not understand.
  * Release with model_close(). */
 model *model_open(const checkpoint *c, errbuf *err);
+/* Likewise, with a LoRA adapter from checkpoint_open_adapter(), or NULL. */
+model *model_open_adapted(const checkpoint *base, const checkpoint *adapter, errbuf *err);
 void model_close(model *m); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(model, model_close)
 
 /* Refuses a config.json as model_open() would, unless it is that of a causal language model of a known family. */
 bool model_check_family(const json_t *config, errbuf *err);
+/* Refuses an adapter_config.json that model_open_adapted() could not follow exactly. */
+bool model_check_adapter(const json_t *config, errbuf *err);
 
 /* Whether model_open() refuses c only because it is a GGUF with an architecture, RoPE type, weight or format that the
  * engine does not know, so that libllama may yet run it. False for a damaged model and for an encoder. */

@@ -86,11 +86,20 @@ static void run_layer(pass *p, size_t index) {
     p->device->normalize(p->device, p->x, &(normalizer){.kind = NORM_NONE}, l->output_scale);
 }
 
+static void add_to_embedding(const pass *p, const embedding_addition *addition) {
+    device *d = p->device;
+    matrix codes = pass_zeros(p, addition->up.n_in);
+    d->add_embedding(d, codes, addition->codes, p->indices.tokens, 0, 1);
+    pass_add_to_residual(p, codes, &addition->up, &(normalizer){.kind = NORM_NONE}, addition->scale);
+}
+
 static void embed(pass *p) {
     device *d = p->device;
     const model *m = p->model;
     p->x = d->new_sums(d, p->batch->n_rows, m->dim);
     d->add_embedding(d, p->x, m->embedding, p->indices.tokens, 0, m->embedding_scale);
+    if (m->embedding_addition.codes)
+        add_to_embedding(p, &m->embedding_addition);
     d->normalize(d, p->x, &m->embedding_norm, 1);
     if (m->positions)
         d->add_embedding(d, p->x, m->positions, p->indices.positions, 0, 1);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/adapter.h"
 #include "model/config.h"
 #include "model/feeds.h"
 #include "model/identify.h"
@@ -18,19 +19,13 @@ typedef struct {
     GPtrArray *allocations;
 } owned_model;
 
-static bool is_tied(loader *l) {
-    return setting_flag_or(l, "tie_word_embeddings", false);
-}
-
 static void describe_embedding(loader *l, model *m) {
-    /* Of two tied names, safetensors' own writer keeps the head's. */
-    bool is_under_head = is_tied(l) && !weights_find(l, ROLE_EMBEDDING) && weights_find(l, ROLE_HEAD);
-    role r = is_under_head ? ROLE_HEAD : ROLE_EMBEDDING;
-    const tensor *found = weights_find(l, r);
+    const tensor *found = weights_find(l, ROLE_EMBEDDING);
     size_t n_tokens = setting_size_or(l, "vocab_size", MAX_TOKENS, found ? CLAMP(found->n_rows, 1, MAX_TOKENS) : 1);
-    m->embedding = weights_table(l, r, n_tokens, m->dim);
+    m->embedding = weights_table(l, ROLE_EMBEDDING, n_tokens, m->dim);
     m->embedding_scale =
         setting_number_or(l, "embedding_multiplier", has_trait(l, SCALED_EMBEDDING) ? sqrt(m->dim) : 1);
+    adapter_describe_embedding(l, m);
     if (has_trait(l, GLIMMER_LAYERS))
         m->embedding_norm = weights_bare_norm(l, m->dim);
     if (setting_flag_or(l, "norm_first", false))
@@ -96,15 +91,19 @@ static void describe_head(loader *l, model *m) {
 
     size_t n_tokens = m->embedding->n_rows;
     bool has_bias = weights_have_bias(l, ROLE_HEAD, HEAD_BIAS, NULL);
-    role r = is_tied(l) && !weights_find(l, ROLE_HEAD) && !has_bias ? ROLE_EMBEDDING : ROLE_HEAD;
-    m->head = weights_linear(l, r, n_tokens, m->dim, has_bias);
-    if (is_tied(l) && m->head.weights && m->head.weights != m->embedding && is_copy(m->head.weights, m->embedding))
+    weights_tie(l, ROLE_HEAD, ROLE_EMBEDDING);
+    m->head = weights_linear(l, ROLE_HEAD, n_tokens, m->dim, has_bias);
+    bool is_tied = setting_flag_or(l, "tie_word_embeddings", false);
+    if (is_tied && m->head.weights && m->head.weights != m->embedding && is_copy(m->head.weights, m->embedding))
         m->n_parameters -= n_tokens * m->dim;
 }
 
 static void describe(loader *l, model *m) {
     config_read(l);
     l->prefix = tensor_index_add(l, l->checkpoint);
+    weights_tie(l, ROLE_EMBEDDING, ROLE_HEAD); /* Of two tied names, safetensors' own writer keeps the head's. */
+    if (l->adapter)
+        adapter_join(l);
     m->architecture = l->family->name;
     m->dim = setting_size(l, "hidden_size", MAX_WIDTH);
     m->context = m->stated_context = setting_size(l, "max_position_embeddings", MAX_CONTEXT);
@@ -125,7 +124,7 @@ static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *data)
     return strcmp(a, b);
 }
 
-static model *load(const checkpoint *c, bool *is_unknown, errbuf *err) {
+static model *load(const checkpoint *c, const checkpoint *adapter, bool *is_unknown, errbuf *err) {
     owned_model *owned = g_new0(owned_model, 1);
     owned->allocations = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(model) m = &owned->model;
@@ -133,6 +132,7 @@ static model *load(const checkpoint *c, bool *is_unknown, errbuf *err) {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     g_autoptr(GTree) tensors = g_tree_new_full(compare_names, NULL, g_free, NULL);
     loader l = {.checkpoint = c,
+                .adapter = adapter,
                 .is_gguf = checkpoint_is_gguf(c),
                 .model = m,
                 .allocations = owned->allocations,
@@ -150,18 +150,28 @@ static model *load(const checkpoint *c, bool *is_unknown, errbuf *err) {
 }
 
 model *model_open(const checkpoint *c, errbuf *err) {
+    return model_open_adapted(c, NULL, err);
+}
+
+model *model_open_adapted(const checkpoint *base, const checkpoint *adapter, errbuf *err) {
     bool is_unknown;
-    return load(c, &is_unknown, err);
+    return load(base, adapter, &is_unknown, err);
 }
 
 bool model_check_family(const json_t *config, errbuf *err) {
     return identify_family(&(loader){.err = err}, config);
 }
 
+bool model_check_adapter(const json_t *config, errbuf *err) {
+    loader l = {.err = err};
+    adapter_check(&l, config);
+    return !l.failed;
+}
+
 bool model_is_unknown_gguf(const checkpoint *c) {
     errbuf ignored;
     bool is_unknown;
-    model_close(load(c, &is_unknown, &ignored));
+    model_close(load(c, NULL, &is_unknown, &ignored));
     return is_unknown && checkpoint_is_gguf(c);
 }
 

@@ -36,7 +36,7 @@ static char *without_wrappers(const char *name) {
     return g_string_free(bare, FALSE);
 }
 
-static char *find_prefix(const loader *l, const GPtrArray *names) {
+static char *find_prefix(const loader *l, const checkpoint *c, const GPtrArray *names) {
     g_autofree char *pattern = g_strdup_printf("(?<![^.])(%s\\.[0-9]|(%s)\\.)", loader_spellings(l, ROLE_LAYER),
                                                loader_spellings(l, ROLE_EMBEDDING));
     g_autoptr(GRegex) own_start = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -47,7 +47,7 @@ static char *find_prefix(const loader *l, const GPtrArray *names) {
             g_match_info_fetch_pos(match, 0, &length, NULL))
             return g_strndup(names->pdata[i], length);
     }
-    return g_strdup(l->adapter ? "base_model.model." : "");
+    return g_strdup(c == l->adapter ? "base_model.model." : "");
 }
 
 /* The head lies beside the text model, and so has only a part of the prefix. */
@@ -65,7 +65,7 @@ char *tensor_index_add(loader *l, const checkpoint *c) {
         g_autofree char *name = without_wrappers(checkpoint_tensor_at(c, i)->name);
         g_ptr_array_add(names, is_outside_text_model(name) ? NULL : g_steal_pointer(&name));
     }
-    char *prefix = l->is_gguf ? g_strdup("") : find_prefix(l, names);
+    char *prefix = l->is_gguf ? g_strdup("") : find_prefix(l, c, names);
     for (guint i = 0; i < names->len; i++) {
         if (!names->pdata[i])
             continue;

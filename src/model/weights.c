@@ -1,11 +1,18 @@
 #include "model/weights.h"
 
+#include "model/adapter.h"
 #include "model/settings.h"
 
-enum { NAME_SIZE = 160, SHAPE_RANK = 3 };
+enum { NAME_SIZE = 160, SHAPE_RANK = 3, MAX_SUFFIXES = 2 };
 
-static const char *const weight_suffixes[] = {".weight", "", NULL};
-static const char *const bias_suffixes[] = {".bias", "_bias", NULL};
+static const char *const suffixes[N_PARTS][MAX_SUFFIXES] = {
+    [PART_WEIGHT] = {".weight", ""},
+    [PART_BIAS] = {".bias", "_bias"},
+    [PART_LORA_DOWN] = {".lora_A.weight", ".lora_A.default.weight"},
+    [PART_LORA_UP] = {".lora_B.weight", ".lora_B.default.weight"},
+    [PART_LORA_CODES] = {".lora_embedding_A", ".lora_embedding_A.default"},
+    [PART_LORA_CODES_UP] = {".lora_embedding_B", ".lora_embedding_B.default"},
+};
 
 /* The name within the text model, by the first of the spellings. */
 static char *format_name(char name[NAME_SIZE], const loader *l, role r, const char *spellings, const char *suffix) {
@@ -20,11 +27,11 @@ static char *format_name(char name[NAME_SIZE], const loader *l, role r, const ch
     return name;
 }
 
-static const tensor *find(const loader *l, role r, const char *const *suffixes) {
+const tensor *weights_find_part(const loader *l, role r, tensor_part part) {
     for (const char *spellings = loader_spellings(l, r); spellings;) {
-        for (const char *const *suffix = suffixes; *suffix; suffix++) {
+        for (size_t i = 0; i < MAX_SUFFIXES; i++) {
             char name[NAME_SIZE];
-            const tensor *t = g_tree_lookup(l->tensors, format_name(name, l, r, spellings, *suffix));
+            const tensor *t = g_tree_lookup(l->tensors, format_name(name, l, r, spellings, suffixes[part][i]));
             if (t)
                 return t;
         }
@@ -34,17 +41,20 @@ static const tensor *find(const loader *l, role r, const char *const *suffixes) 
     return NULL;
 }
 
-const tensor *weights_find(const loader *l, role r) {
-    return find(l, r, weight_suffixes);
-}
-
 bool weights_are_expected(const loader *l, role r) {
     return loader_own_spellings(l, r) || weights_find(l, r);
 }
 
 void weights_skip(loader *l, role r) {
-    g_hash_table_add(l->claimed, (void *)find(l, r, weight_suffixes));
-    g_hash_table_add(l->claimed, (void *)find(l, r, bias_suffixes));
+    for (tensor_part part = 0; part < N_PARTS; part++)
+        g_hash_table_add(l->claimed, (void *)weights_find_part(l, r, part));
+}
+
+void weights_tie(loader *l, role r, role source) {
+    char name[NAME_SIZE];
+    if (setting_flag_or(l, "tie_word_embeddings", false) && !weights_find(l, r) && weights_find(l, source))
+        g_tree_insert(l->tensors, g_strdup(format_name(name, l, r, loader_spellings(l, r), ".weight")),
+                      (void *)weights_find(l, source));
 }
 
 static void append_shape(GString *text, const size_t *shape, int n_dims) {
@@ -75,14 +85,14 @@ static bool check_shape(loader *l, const tensor *t, const size_t shape[SHAPE_RAN
     return false;
 }
 
-static const tensor *claim(loader *l, role r, const char *const *suffixes, const size_t shape[SHAPE_RANK]) {
+static const tensor *claim(loader *l, role r, tensor_part part, const size_t shape[SHAPE_RANK]) {
     if (l->failed)
         return NULL;
-    const tensor *t = find(l, r, suffixes);
+    const tensor *t = weights_find_part(l, r, part);
     if (!t) {
         char name[NAME_SIZE];
         loader_fail(l, "tensor %.200s%s is missing", r == ROLE_HEAD ? "" : l->prefix,
-                    format_name(name, l, r, loader_spellings(l, r), suffixes[0]));
+                    format_name(name, l, r, loader_spellings(l, r), suffixes[part][0]));
         return NULL;
     }
     if (!tensor_is_decodable(t))
@@ -105,20 +115,20 @@ static float *decode(loader *l, const tensor *t) {
 }
 
 /* For a tensor that the model reads as it is stored. */
-static const tensor *claim_stored(loader *l, role r, const size_t shape[SHAPE_RANK]) {
-    bool is_new = !g_hash_table_contains(l->claimed, weights_find(l, r));
-    const tensor *t = claim(l, r, weight_suffixes, shape);
+static const tensor *claim_stored(loader *l, role r, tensor_part part, const size_t shape[SHAPE_RANK]) {
+    bool is_new = !g_hash_table_contains(l->claimed, weights_find_part(l, r, part));
+    const tensor *t = claim(l, r, part, shape);
     if (t && is_new)
         g_ptr_array_add(l->model->tensors, (void *)t);
     return t;
 }
 
-const tensor *weights_table(loader *l, role r, size_t n_rows, size_t n_columns) {
-    return claim_stored(l, r, (size_t[]){1, n_rows, n_columns});
+const tensor *weights_part_table(loader *l, role r, tensor_part part, size_t n_rows, size_t n_columns) {
+    return claim_stored(l, r, part, (size_t[]){1, n_rows, n_columns});
 }
 
-float *weights_values(loader *l, role r, size_t n_rows, size_t n_columns) {
-    return decode(l, claim(l, r, weight_suffixes, (size_t[]){1, n_rows, n_columns}));
+float *weights_part_values(loader *l, role r, tensor_part part, size_t n_rows, size_t n_columns) {
+    return decode(l, claim(l, r, part, (size_t[]){1, n_rows, n_columns}));
 }
 
 float *weights_vector(loader *l, role r, size_t n) {
@@ -132,10 +142,6 @@ float *weights_constants(loader *l, role r, size_t n) {
     float *values = weights_vector(l, r, n);
     l->model->n_parameters = n_parameters;
     return values;
-}
-
-float *weights_bias(loader *l, role r, size_t n_matrices, size_t width) {
-    return decode(l, claim(l, r, bias_suffixes, (size_t[]){1, n_matrices, width}));
 }
 
 normalizer weights_bare_norm(loader *l, size_t width) {
@@ -163,7 +169,7 @@ normalizer weights_norm(loader *l, role r, size_t width) {
 bool weights_have_bias(loader *l, role r, trait t, const char *key) {
     if (has_trait(l, t))
         return true;
-    return l->is_gguf ? find(l, r, bias_suffixes) != NULL : key && setting_flag_or(l, key, false);
+    return l->is_gguf ? weights_find_part(l, r, PART_BIAS) != NULL : key && setting_flag_or(l, key, false);
 }
 
 /* MXFP4 and bitsandbytes turn the matrices that transformers keeps transposed back to the usual order. */
@@ -183,7 +189,8 @@ linear weights_stack(loader *l, role r, size_t n_matrices, size_t n_out, size_t 
     bool is_transposed = is_stored_transposed(l, r);
     size_t shape[] = {n_matrices, is_transposed ? n_in : n_out, is_transposed ? n_out : n_in};
     linear first = {.n_out = n_out, .n_in = n_in, .is_transposed = is_transposed, .order.group = n_out};
-    first.weights = claim_stored(l, r, shape);
+    first.weights = claim_stored(l, r, PART_WEIGHT, shape);
+    first.addition = n_matrices == 1 ? adapter_addition(l, r, n_out, n_in) : (low_rank){0};
     first.bias = has_bias ? weights_bias(l, r, n_matrices, n_out) : NULL;
     return first;
 }

@@ -148,9 +148,9 @@ def load(scratch, config):
     return case, lambda tokens: model(input_ids=tokens[None], use_cache=False).logits[0]
 
 
-def score(logits_of):
+def score(logits_of, windows=WINDOWS):
     losses = [
-        torch.nn.functional.cross_entropy(logits_of(TOKENS[: n - 1]), TOKENS[1:n], reduction="none") for n in WINDOWS
+        torch.nn.functional.cross_entropy(logits_of(TOKENS[: n - 1]), TOKENS[1:n], reduction="none") for n in windows
     ]
     return torch.cat(losses)
 
