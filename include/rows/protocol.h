@@ -11,6 +11,7 @@ typedef enum {
     PREFIX_EACH_WINDOW,
     PREFIX_EACH_DOCUMENT, /* It becomes the document's first token. */
     PREFIX_OVERWRITES,    /* It replaces each window's first token, if the tokenizer adds BOS on its own. */
+    PREFIX_IF_ADDED,      /* Before each prompt, whatever the tokenizer puts before a text on its own. */
 } prefix_rule;
 
 /* What becomes of the last tokens when they do not fill a window. */
@@ -34,8 +35,12 @@ typedef struct {
     bool charges_uncoded_bytes;
     bool uses_stated_counts; /* A record's own `words` and `bytes` are the denominators. */
     const char *caveat;      /* For a leaderboard's readers, if some tokens are free. */
+    bool asks_questions;     /* Its documents are questions, and without a chunk each model has its whole context. */
 } protocol;
+
+extern const protocol question_protocol; /* Is not among protocol_names. */
 
 extern const char *const protocol_names[]; /* The default first, and NULL last. */
 /* NULL if there is none of that name. */
 const protocol *protocol_named(const char *name);
+bool protocol_asks_questions(const char *name);

@@ -14,6 +14,8 @@ typedef struct {
     double nats;       /* For C, bits per byte and bits per character. */
     double model_nats; /* Without the penalty for uncoded bytes: for perplexities. */
     double seconds;
+    uint64_t n_truncated;     /* Questions whose prompt lost its start. */
+    double n_right_by_chance; /* What guessing would get. */
 } result_totals;
 
 /* What a jackknife deletes one at a time: each document with its copies, or equal contiguous blocks of a lone document.
@@ -31,7 +33,16 @@ void result_units_clear(result_units *units);
 /* The 95% margin of the figure or, with a base, of its difference from the base's. NaN if there is none. */
 double result_units_margin(const result_units *units, const result_units *base);
 
-/* Against the reference model, over the scored tokens. */
+/* A model's answer is its likeliest choice, or the likeliest for each character. */
+typedef enum { ACCURACY_PLAIN, ACCURACY_NORMALIZED, N_ACCURACIES } accuracy_kind;
+
+/* The questions that only the model, or only its reference, got right. */
+typedef struct {
+    uint64_t n_to_right, n_to_wrong;
+    double margin; /* Paired, of the change in the share that is right. */
+} result_flips;
+
+/* Against the reference model, over the scored tokens. Questions have only the flips. */
 typedef struct {
     double change_nats;     /* The model's loss less the reference's. */
     double change_margin;   /* Paired, in nats per byte. */
@@ -39,6 +50,7 @@ typedef struct {
     double p99_divergence;  /* To within 0.14%. */
     double top_agreement;   /* The share of tokens, from 0 to 1, at which both models' likeliest token is the same. */
     result_units units;     /* Nats of divergence, and tokens. */
+    result_flips flips[N_ACCURACIES];
 } result_comparison;
 
 /* The scored tokens that had from first to last tokens before them in their chunk, the prefix included. */
@@ -63,6 +75,13 @@ void training_name_runs_apart(training_point *const *points, size_t n_points);
 /* How far, relative to its value, such arithmetic may have moved a rate. Both may be NULL. */
 double precision_bound(const char *scorer, const char *precision);
 
+/* How questions were put. A question's digest is of its whole prompt, so this only describes. */
+typedef struct {
+    const char *task;  /* NULL for a user's own questions. */
+    const char *style; /* "letters" or "cloze"; NULL for text. */
+    uint64_t n_shots;
+} question_form;
+
 /* All that is needed to repeat a measurement. Every string here and in result lasts as long as the process. */
 typedef struct {
     /* Results rank together only when these three and the text_digest are equal. A baseline has those of its run. */
@@ -82,6 +101,7 @@ typedef struct {
     uint64_t cache_bytes_per_token, cache_fixed_bytes;
     bool has_chat_template;
     training_point training;
+    question_form questions;
 } provenance;
 
 typedef struct {
@@ -94,9 +114,10 @@ typedef struct {
      * the members below are then zero, and the dataset has no results for its groups. */
     const char *missing;
     result_totals totals;
-    result_units units;           /* Nats, and bytes. */
-    result_comparison comparison; /* Zero without a reference model. */
-    GArray *positions;            /* result_position; NULL for a group, a baseline, or records that lack them. */
+    result_units units;               /* Nats, and bytes; or the right answers' nats per byte, and questions. */
+    result_units right[N_ACCURACIES]; /* Right answers, and questions. */
+    result_comparison comparison;     /* Zero without a reference model. */
+    GArray *positions;                /* result_position; NULL for a group, a baseline, or records that lack them. */
 } result;
 
 /* An empty list of result *, which owns them. Lists are in the order of model, dataset, chunk size and group. */

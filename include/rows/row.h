@@ -5,7 +5,20 @@
 #include "table/sheet.h"
 
 /* A figure by which models are ranked. */
-typedef enum { MEASURE_RATE, MEASURE_DIVERGENCE, N_MEASURES } row_measure;
+typedef enum {
+    MEASURE_RATE,
+    MEASURE_DIVERGENCE,
+    /* Of questions. Leaderboards rank by the second, which equals the first where the choices are letters. */
+    MEASURE_ACC,
+    MEASURE_ACC_NORM,
+    MEASURE_ANSWER_BITS,
+    N_MEASURES
+} row_measure;
+
+/* One kind of accuracy against a reference model's, in percent of the questions. */
+typedef struct {
+    double change, change_low, change_high, to_right, to_wrong;
+} row_flips;
 
 /* What is unknown is NaN or NULL. Strings are interned, so that equal ones have equal addresses. */
 typedef struct {
@@ -28,6 +41,14 @@ typedef struct {
     /* Only in a row of loss by position, whose group names the same range. Its loss is nats / tokens. */
     double position_first, position_last;
     double cache_bytes_per_token, cache_fixed_bytes;
+
+    /* Only in a row of questions, which has no rate. Accuracies are in percent. */
+    const char *task, *style;
+    double shots, truncated;
+    double acc, acc_low, acc_high, acc_norm, acc_norm_low, acc_norm_high;
+    double chance, at_chance; /* The latter is 1 unless acc_norm's interval lies above chance. */
+    double answer_bits_per_byte, answer_bits_per_byte_low, answer_bits_per_byte_high;
+    row_flips flips[N_ACCURACIES];
 
     const char *source;             /* The file that it was read from. */
     result_units units[N_MEASURES]; /* Only of a row that was measured, or read from a results folder. */
@@ -62,6 +83,9 @@ bool row_is_published(const row *r);
 bool row_is_baseline(const row *r);
 bool row_is_by_position(const row *r);
 bool row_is_within_document(const row *r);
+bool row_is_of_questions(const row *r);
+/* Whether acc is what published tables call MMLU: all its questions, by letters, after five examples. */
+bool row_is_mmlu(const row *r);
 
 /* What keeps a rate from comparing with others, and must be said wherever it is ranked. */
 

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "score/run.h"
 #include "store/store.h"
+#include "table/sheet.h"
 
 /* Work is measured in bytes of text, which are known before the text is tokenized; speed in the line's own unit. */
 typedef struct {
@@ -37,7 +38,7 @@ typedef struct {
 
     kept_work *kept; /* This and the next are NULL without a results folder. */
     journal *records;
-    struct token_log *tokens; /* NULL without --per-token. */
+    struct detail_log *log; /* NULL without a log_path. */
     GString *unwritten;
     bool has_lost_output; /* A write failed, so there is no point in trying another model. */
 } job;
@@ -48,6 +49,9 @@ MUST_USE bool job_check_models(const job *j, errbuf *err);
 void job_keep(job *j, size_t text_index, const window_record *r);
 MUST_USE bool job_flush(job *j, errbuf *err);
 
+/* The rows of the file at log_path, or NULL. */
+sheet *job_log(const job *j);
+
 struct work_kind {
     /* Every dataset is opened before any is listed. Each returns NULL on failure. */
     void *(*open)(const named_source *dataset, const run_request *request, errbuf *err);
@@ -55,4 +59,9 @@ struct work_kind {
     /* Makes the records that the job's progress lacks, and that fall to its shard. */
     bool (*score)(job *j, errbuf *err);
     void (*close)(void *source);
+    /* Once it is listed: how its questions are put, and about how many bytes a model must read. NULL for text. */
+    question_form (*describe)(const void *source, uint64_t *n_bytes);
+
+    const char *log_option;
+    const char *const *log_headers; /* Ends with NULL. */
 };

@@ -10,8 +10,9 @@
 /* A model or a dataset: what results call it, and where it is. Both strings are interned. */
 typedef struct {
     const char *name, *source;
-    bool is_named;  /* The user chose the name. */
-    digest content; /* Of a download, as the Hub states it beforehand; else zero. */
+    bool is_named;    /* The user chose the name. */
+    digest content;   /* Of a download, as the Hub states it beforehand; else zero. */
+    const char *task; /* Of questions, if they are a known benchmark's. */
 } named_source;
 
 typedef struct work_kind work_kind; /* See score/job.h. */
@@ -19,6 +20,7 @@ extern const work_kind text_work;   /* Compressing text. */
 
 typedef struct {
     const work_kind *work;
+    const void *work_options;  /* Whatever else that kind of work takes. */
     GArray *models, *datasets; /* named_source */
     named_source reference;    /* Its name is NULL when there is none. */
     GArray *chunks;            /* size_t; empty for the protocol's own. */
@@ -28,7 +30,7 @@ typedef struct {
     scored_model_options scoring;
     bool discards_downloads; /* Each model is downloaded in its turn, and deleted after it. */
     shard shard;
-    const char *results_folder, *per_token_path; /* Each may be NULL. */
+    const char *results_folder, *log_path; /* Each may be NULL. The latter is --per-token or the like. */
 } run_request;
 
 /* Reads every dataset and opens every model before it scores any. A model's failure is logged, and fails the run only

@@ -18,6 +18,13 @@ typedef enum {
     COUNT_DIVERGENCE_NANONATS,
     COUNT_SAME_TOP_TOKENS,
     COUNT_NANOSECONDS,
+    /* Of a question, whose tokens and micronats are its right answer's. The pairs go by accuracy_kind. */
+    COUNT_CHOICES,
+    COUNT_TRUNCATED,
+    COUNT_RIGHT,
+    COUNT_RIGHT_NORMALIZED,
+    COUNT_REFERENCE_RIGHT,
+    COUNT_REFERENCE_RIGHT_NORMALIZED,
     N_COUNTS,
 } count_kind;
 

@@ -32,16 +32,30 @@ static bool find_tokens(const tokenizer *t, const protocol *p, const char *text,
                        p->takes_long_prefix ? ", or several special ones" : "");
 }
 
+/* Fills an empty list with what the tokenizer puts before a text on its own. */
+static bool find_added(const tokenizer *t, GArray *ids, errbuf *err) {
+    g_autoptr(GArray) bare = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    tokenizer_losses losses = {0};
+    if (!tokenizer_encode(t, "a", 1, (tokenizer_options){0}, bare, &losses, err) ||
+        !tokenizer_encode(t, "a", 1, (tokenizer_options){.add_special = true}, ids, &losses, err))
+        return false;
+    size_t n = 0;
+    while (n + bare->len < ids->len &&
+           (!bare->len || g_array_index(ids, int32_t, n) != g_array_index(bare, int32_t, 0)))
+        n++;
+    return g_array_set_size(ids, n);
+}
+
 static bool adds_bos(const tokenizer *t) {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    return tokenizer_encode(t, "a", 1, (tokenizer_options){.add_special = true}, ids, &(tokenizer_losses){0},
-                            &(errbuf){0}) &&
-           ids->len > 1 && g_array_index(ids, int32_t, 0) == tokenizer_bos(t);
+    return find_added(t, ids, &(errbuf){0}) && ids->len && g_array_index(ids, int32_t, 0) == tokenizer_bos(t);
 }
 
 bool prefix_choose(const tokenizer *t, const protocol *p, const char *asked, GArray *ids, errbuf *err) {
     if (asked)
         return find_tokens(t, p, asked, ids, err);
+    if (p->prefix == PREFIX_IF_ADDED)
+        return find_added(t, ids, err);
     if (p->prefix == PREFIX_NONE || (p->prefix == PREFIX_OVERWRITES && !adds_bos(t)))
         return true;
     const GArray *own = tokenizer_prefix(t);

@@ -22,7 +22,7 @@ static bool score(run_request *request, const report_options *report, errbuf *er
                         request->shard.index, request->shard.count, request->results_folder);
         return ok;
     }
-    if (!g_strcmp0(request->per_token_path, "-") || !(ok || has_complete_result(results)))
+    if (!g_strcmp0(request->log_path, "-") || !(ok || has_complete_result(results)))
         return ok;
     /* After a failure the report says what is missing, and err says why. */
     return report_results(stdout, report, results, ok ? err : &(errbuf){0}) && ok;

@@ -5,13 +5,19 @@
 #include "rows/protocol.h"
 #include "rows/row.h"
 
+enum { MMLU_QUESTIONS = 14042, MMLU_SHOTS = 5 };
+
 static const struct {
     size_t value, high;
     double scale; /* From the ratio of its units. */
-    bool higher_is_better;
+    bool higher_is_better, is_of_questions;
 } measures[N_MEASURES] = {
     [MEASURE_RATE] = {offsetof(row, compression_rate), offsetof(row, ci_high), 100 / (8 * G_LN2), false},
     [MEASURE_DIVERGENCE] = {offsetof(row, kl_divergence), offsetof(row, kl_divergence_high), 1, false},
+    [MEASURE_ACC] = {offsetof(row, acc), offsetof(row, acc_high), 100, true, true},
+    [MEASURE_ACC_NORM] = {offsetof(row, acc_norm), offsetof(row, acc_norm_high), 100, true, true},
+    [MEASURE_ANSWER_BITS] = {offsetof(row, answer_bits_per_byte), offsetof(row, answer_bits_per_byte_high), 1 / G_LN2,
+                             false, true},
 };
 
 bool row_is_published(const row *r) {
@@ -30,6 +36,15 @@ bool row_is_by_position(const row *r) {
 
 bool row_is_within_document(const row *r) {
     return !g_strcmp0(r->interval, ROW_WITHIN_DOCUMENT);
+}
+
+bool row_is_of_questions(const row *r) {
+    return protocol_asks_questions(r->protocol);
+}
+
+bool row_is_mmlu(const row *r) {
+    return row_is_of_questions(r) && !r->group && !g_strcmp0(r->task, "mmlu") && !g_strcmp0(r->style, "letters") &&
+           r->shots == MMLU_SHOTS && r->documents == MMLU_QUESTIONS && isnan(r->chunk) && !isnan(r->acc);
 }
 
 bool row_is_lossy(const row *r) {
@@ -57,7 +72,7 @@ const char *row_caveat(const row *r) {
 }
 
 bool row_is_about(const row *r, row_measure measure) {
-    if (measure == MEASURE_DIVERGENCE && !r->reference)
+    if ((measure == MEASURE_DIVERGENCE && !r->reference) || measures[measure].is_of_questions != row_is_of_questions(r))
         return false;
     return r->missing || !isnan(row_value(r, measure));
 }
@@ -71,7 +86,11 @@ bool row_higher_is_better(row_measure measure) {
 }
 
 double row_margin(const row *r, row_measure measure) {
-    return G_STRUCT_MEMBER(const double, r, measures[measure].high) - row_value(r, measure);
+    double value = row_value(r, measure), above = G_STRUCT_MEMBER(const double, r, measures[measure].high) - value;
+    /* An accuracy's interval is cut off at 100. */
+    return measure == MEASURE_ACC        ? fmax(above, value - r->acc_low)
+           : measure == MEASURE_ACC_NORM ? fmax(above, value - r->acc_norm_low)
+                                         : above;
 }
 
 double row_paired_margin(const row *a, const row *b, row_measure measure) {

@@ -39,13 +39,20 @@ static void set_provenance(row *r, const provenance *made_by) {
     r->run = row_intern(made_by->training.run);
     r->step = made_by->training.has_step ? (double)made_by->training.step : NAN;
     r->tokens_seen = unknown_if_zero(made_by->training.tokens_seen);
+    r->task = row_intern(made_by->questions.task);
+    r->style = row_intern(made_by->questions.style);
+    r->shots = r->style ? (double)made_by->questions.n_shots : NAN;
 }
 
-static void set_totals(row *r, const result_totals *totals) {
+static void set_counts(row *r, const result_totals *totals) {
     r->documents = (double)totals->n_documents;
     r->bytes = (double)totals->n_bytes;
     r->tokens = (double)totals->n_tokens;
     r->nats = totals->nats;
+    r->seconds = totals->seconds;
+}
+
+static void set_rates(row *r, const result_totals *totals) {
     r->compression_rate = as_rate(r->nats / r->bytes);
     r->bits_per_byte = r->nats / r->bytes / G_LN2;
     r->bits_per_char = r->nats / unknown_if_zero(totals->n_characters) / G_LN2;
@@ -53,7 +60,6 @@ static void set_totals(row *r, const result_totals *totals) {
     r->word_perplexity = exp(totals->model_nats / unknown_if_zero(totals->n_words));
     r->uncoded_bytes = (double)totals->uncoded_bytes;
     r->normalized_bytes = (double)totals->normalized_bytes;
-    r->seconds = totals->seconds;
 }
 
 static void set_interval(row *r, const result_units *units) {
@@ -77,6 +83,47 @@ static void set_comparison(row *r, const result_comparison *comparison) {
     r->rate_change = as_rate(comparison->change_nats / r->bytes);
     r->rate_change_low = r->rate_change - as_rate(comparison->change_margin);
     r->rate_change_high = r->rate_change + as_rate(comparison->change_margin);
+}
+
+static double mean_of(const result_units *units, double n_questions) {
+    double sum = 0;
+    for (size_t i = 0; i < units->n; i++)
+        sum += g_array_index(units->amounts, double, i);
+    return sum / n_questions;
+}
+
+/* Where all answers are right, or all wrong, they have no spread, and the interval is Clopper and Pearson's. */
+static void set_accuracy(const result_units *right, double n_questions, double *value, double *low, double *high) {
+    double share = mean_of(right, n_questions);
+    double margin = share > 0 && share < 1 ? result_units_margin(right, NULL) : 1 - pow(0.025, 1.0 / (double)right->n);
+    *value = 100 * share;
+    *low = fmax(100 * (share - margin), 0);
+    *high = fmin(100 * (share + margin), 100);
+}
+
+static row_flips as_shares(result_flips flips, double n_questions) {
+    double to_right = 100 * (double)flips.n_to_right / n_questions,
+           to_wrong = 100 * (double)flips.n_to_wrong / n_questions;
+    double change = to_right - to_wrong;
+    return (row_flips){change, change - 100 * flips.margin, change + 100 * flips.margin, to_right, to_wrong};
+}
+
+static void set_answers(row *r, const result *measured) {
+    const result_units *right = measured->right;
+    set_accuracy(&right[ACCURACY_PLAIN], r->documents, &r->acc, &r->acc_low, &r->acc_high);
+    set_accuracy(&right[ACCURACY_NORMALIZED], r->documents, &r->acc_norm, &r->acc_norm_low, &r->acc_norm_high);
+    r->chance = 100 * measured->totals.n_right_by_chance / r->documents;
+    r->at_chance = r->acc_norm_low <= r->chance;
+    r->truncated = (double)measured->totals.n_truncated;
+    double margin = result_units_margin(&measured->units, NULL) / G_LN2;
+    r->answer_bits_per_byte = mean_of(&measured->units, r->documents) / G_LN2;
+    r->answer_bits_per_byte_low = isnan(margin) ? NAN : fmax(r->answer_bits_per_byte - margin, 0);
+    r->answer_bits_per_byte_high = r->answer_bits_per_byte + margin;
+    r->units[MEASURE_ACC] = result_units_copy(&right[ACCURACY_PLAIN]);
+    r->units[MEASURE_ACC_NORM] = result_units_copy(&right[ACCURACY_NORMALIZED]);
+    r->units[MEASURE_ANSWER_BITS] = result_units_copy(&measured->units);
+    for (size_t kind = 0; r->reference && kind < N_ACCURACIES; kind++)
+        r->flips[kind] = as_shares(measured->comparison.flips[kind], r->documents);
 }
 
 static row *add_heading(GPtrArray *rows, const result *measured) {
@@ -114,7 +161,12 @@ void rows_add_results(GPtrArray *rows, const GPtrArray *results, bool with_posit
         row *r = add_heading(rows, measured);
         if (r->missing)
             continue;
-        set_totals(r, &measured->totals);
+        set_counts(r, &measured->totals);
+        if (row_is_of_questions(r)) {
+            set_answers(r, measured);
+            continue;
+        }
+        set_rates(r, &measured->totals);
         set_interval(r, &measured->units);
         if (r->reference)
             set_comparison(r, &measured->comparison);

@@ -66,9 +66,21 @@ static const protocol protocols[] = {
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(protocols) + 1 == G_N_ELEMENTS(protocol_names));
 
+const protocol question_protocol = {
+    .name = "multiple-choice",
+    .prefix = PREFIX_IF_ADDED,
+    .takes_long_prefix = true,
+    .parses_special = true,
+    .asks_questions = true,
+};
+
 const protocol *protocol_named(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(protocols); i++)
         if (!g_strcmp0(name, protocols[i].name))
             return &protocols[i];
-    return NULL;
+    return protocol_asks_questions(name) ? &question_protocol : NULL;
+}
+
+bool protocol_asks_questions(const char *name) {
+    return !g_strcmp0(name, question_protocol.name);
 }

@@ -11,8 +11,9 @@
 static bool check_row(const row *r, errbuf *err) {
     if (!r->model || !r->dataset)
         return error_set(err, "not a result row: it names no %s", r->model ? "dataset" : "model");
-    if (isnan(r->compression_rate) && !r->missing)
-        return error_set(err, "not a result row: it has no compression_rate; of stored results, give the folder");
+    if (isnan(row_is_of_questions(r) ? r->acc_norm : r->compression_rate) && !r->missing)
+        return error_set(err, "not a result row: it has no %s; of stored results, give the folder",
+                         row_is_of_questions(r) ? "acc_norm" : "compression_rate");
     return !(r->compression_rate < 0) || error_set(err, "the compression_rate %g is negative", r->compression_rate);
 }
 
@@ -103,7 +104,8 @@ static bool read_table(const char *name, const char *text, GPtrArray *rows, errb
         return read_wide_table(t, rows, err);
     int column;
     return table_require(t, "model", &column, err) && table_require(t, "dataset", &column, err) &&
-           table_require(t, "compression_rate", &column, err) && read_tidy_table(t, rows, err);
+           (table_find(t, "acc_norm") != TABLE_NO_COLUMN || table_require(t, "compression_rate", &column, err)) &&
+           read_tidy_table(t, rows, err);
 }
 
 bool read_rows(const char *name, const char *text, GPtrArray *rows, errbuf *err) {

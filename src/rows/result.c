@@ -34,6 +34,8 @@ static void result_free(void *data) {
         return;
     result_units_clear(&r->units);
     result_units_clear(&r->comparison.units);
+    for (size_t kind = 0; kind < N_ACCURACIES; kind++)
+        result_units_clear(&r->right[kind]);
     g_clear_pointer(&r->positions, g_array_unref);
     g_free(r);
 }
@@ -57,6 +59,8 @@ void result_copy_figures(result *r, const result *heading, const result *figures
     r->made_by.kernels = figures->made_by.kernels;
     r->units = result_units_copy(&figures->units);
     r->comparison.units = result_units_copy(&figures->comparison.units);
+    for (size_t kind = 0; kind < N_ACCURACIES; kind++)
+        r->right[kind] = result_units_copy(&figures->right[kind]);
     r->positions = figures->positions ? g_array_ref(figures->positions) : NULL;
 }
 

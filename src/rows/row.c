@@ -5,6 +5,14 @@
 #define COLUMN(name, kind)                                                                                             \
     { #name, ROW_##kind, offsetof(row, name) }
 
+#define FLIP_COLUMNS(name, kind)                                                                                       \
+    {name "_change", ROW_NUMBER, offsetof(row, flips[kind].change)},                                                   \
+        {name "_change_low", ROW_NUMBER, offsetof(row, flips[kind].change_low)},                                       \
+        {name "_change_high", ROW_NUMBER, offsetof(row, flips[kind].change_high)},                                     \
+        {name "_flipped_to_right", ROW_NUMBER, offsetof(row, flips[kind].to_right)}, {                                 \
+        name "_flipped_to_wrong", ROW_NUMBER, offsetof(row, flips[kind].to_wrong)                                      \
+    }
+
 const row_column row_columns[] = {
     COLUMN(model, TEXT),
     COLUMN(dataset, TEXT),
@@ -56,6 +64,23 @@ const row_column row_columns[] = {
     COLUMN(position_last, COUNT),
     COLUMN(cache_bytes_per_token, COUNT),
     COLUMN(cache_fixed_bytes, COUNT),
+    COLUMN(task, TEXT), /* This and the rest are printed only if there are questions. */
+    COLUMN(style, TEXT),
+    COLUMN(shots, COUNT),
+    COLUMN(truncated, COUNT),
+    COLUMN(acc, NUMBER),
+    COLUMN(acc_low, NUMBER),
+    COLUMN(acc_high, NUMBER),
+    COLUMN(acc_norm, NUMBER),
+    COLUMN(acc_norm_low, NUMBER),
+    COLUMN(acc_norm_high, NUMBER),
+    COLUMN(chance, NUMBER),
+    COLUMN(at_chance, COUNT),
+    COLUMN(answer_bits_per_byte, NUMBER),
+    COLUMN(answer_bits_per_byte_low, NUMBER),
+    COLUMN(answer_bits_per_byte_high, NUMBER),
+    FLIP_COLUMNS("acc", ACCURACY_PLAIN),
+    FLIP_COLUMNS("acc_norm", ACCURACY_NORMALIZED),
     {NULL, ROW_TEXT, 0},
 };
 
@@ -105,11 +130,14 @@ static void print_cell(sheet *s, row *r, const row_column *column) {
 }
 
 void rows_print(FILE *out, sheet_format format, const GPtrArray *rows) {
-    const char *headers[G_N_ELEMENTS(row_columns)];
-    for (size_t i = 0; i < G_N_ELEMENTS(row_columns); i++)
+    bool has_questions = false;
+    for (guint i = 0; i < rows->len; i++)
+        has_questions |= row_is_of_questions(rows->pdata[i]);
+    const char *headers[G_N_ELEMENTS(row_columns)] = {NULL};
+    for (size_t i = 0; row_columns[i].name && (has_questions || row_columns[i].offset != offsetof(row, task)); i++)
         headers[i] = row_columns[i].name;
     g_autoptr(sheet) s = sheet_open(out, format, headers);
     for (guint i = 0; i < rows->len; i++)
-        for (const row_column *column = row_columns; column->name; column++)
-            print_cell(s, rows->pdata[i], column);
+        for (size_t k = 0; headers[k]; k++)
+            print_cell(s, rows->pdata[i], &row_columns[k]);
 }

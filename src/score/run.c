@@ -3,9 +3,9 @@
 #include "base/cpus.h"
 #include "base/log.h"
 #include "hub/locate.h"
+#include "score/detail_log.h"
 #include "score/run_state.h"
 #include "score/spill.h"
-#include "score/token_log.h"
 #include "score/windowing.h"
 
 enum { BYTES_PER_TOKEN = 4 };
@@ -28,7 +28,7 @@ static void run_clear(run *r) {
     g_array_unref(r->datasets);
     g_array_unref(r->chunks);
     store_close(r->store);
-    token_log_discard(r->tokens);
+    detail_log_discard(r->log);
     spill_free(r->spill);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
@@ -50,11 +50,14 @@ static bool read_datasets(run *r, errbuf *err) {
             return false;
         size_t n_copies = document_list_n_copies(d->documents);
         if (n_copies)
-            log_message(LOG_NOTE, "%s: documents that repeat another, and so do not narrow the interval: %zu", d->name,
-                        n_copies);
+            log_message(LOG_NOTE, "%s: %s that repeat another, and so do not narrow the interval: %zu", d->name,
+                        q->scoring.protocol->asks_questions ? "questions" : "documents", n_copies);
         if (q->results_folder)
             d->document_list_id = document_list_id(d->documents);
-        r->options.engine.expected_tokens += document_list_whole(d->documents)->n_bytes / BYTES_PER_TOKEN + 1;
+        uint64_t n_bytes = document_list_whole(d->documents)->n_bytes;
+        if (q->work->describe)
+            d->questions = q->work->describe(d->source, &n_bytes);
+        r->options.engine.expected_tokens += n_bytes / BYTES_PER_TOKEN + 1;
     }
     log_status(NULL);
     return true;
@@ -62,12 +65,13 @@ static bool read_datasets(run *r, errbuf *err) {
 
 static bool open_outputs(run *r, errbuf *err) {
     const run_request *q = r->request;
-    return (!q->per_token_path || (r->tokens = token_log_open(q->per_token_path, err))) &&
+    return (!q->log_path || (r->log = detail_log_open(q->log_path, q->work, err))) &&
            (!q->results_folder || (r->store = store_open(q->results_folder, err)));
 }
 
 static bool has_own_chunk(const run *r, const listed_model *listed) {
-    return !r->request->chunks->len && !r->options.protocol->chunk && listed->context;
+    const protocol *p = r->options.protocol;
+    return !r->request->chunks->len && !p->chunk && !p->asks_questions && listed->context;
 }
 
 GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identified) {
@@ -90,6 +94,7 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
     for (size_t i = 0; i < r->datasets->len * n_chunks; i++) {
         const run_dataset *d = &g_array_index(r->datasets, run_dataset, i / n_chunks);
         t.dataset = d->name;
+        t.made_by.questions = d->questions;
         t.document_list_id = d->document_list_id;
         t.text_digest = document_list_whole(d->documents)->text_digest;
         t.made_by.chunk = has_own_chunk(r, listed) ? listed->context : g_array_index(r->chunks, size_t, i % n_chunks);
@@ -257,7 +262,7 @@ static bool score_models(run *r, errbuf *err) {
     for (size_t i = 0; can_go_on && i < r->models->len; i++)
         can_go_on = take_turn(r, i, err);
     name_runs_apart(r->results);
-    if (r->tokens && r->n_jobs_done && !r->has_lost_output && !token_log_commit(g_steal_pointer(&r->tokens), err))
+    if (r->log && r->n_jobs_done && !r->has_lost_output && !detail_log_commit(g_steal_pointer(&r->log), err))
         return false;
     size_t n_failed = count_models(r, has_failed) + (count_models(r, is_sound) ? 0 : count_models(r, is_being_written));
     if (can_go_on && n_failed)
@@ -275,7 +280,7 @@ static void list_models(run *r) {
     if (q->reference.name)
         r->reference = listed_model_new(q->reference, &r->options);
     g_array_append_vals(r->chunks, q->chunks->data, q->chunks->len);
-    if (!r->chunks->len && q->scoring.protocol->chunk)
+    if (!r->chunks->len && (q->scoring.protocol->chunk || q->scoring.protocol->asks_questions))
         g_array_append_val(r->chunks, q->scoring.protocol->chunk);
     r->options.shares_tokens = count_models(r, is_sound) > 1 || r->chunks->len > 1 || q->reference.name;
 }

@@ -9,6 +9,7 @@ typedef struct {
     void *source;
     document_list *documents;
     digest document_list_id;
+    question_form questions;
 } run_dataset;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     GArray *chunks;            /* size_t: those of the run or, if each model has its own, all that they have. */
     listed_model reference;    /* Its name is NULL when there is none. */
     store *store;
-    struct token_log *tokens;
+    struct detail_log *log;
     struct spill *spill;
     GThread *preloader; /* While it runs, the next language model is its alone. */
     GPtrArray *results;

@@ -16,7 +16,10 @@ static void close_corpus(void *source) {
     corpus_close(source);
 }
 
-const work_kind text_work = {open_corpus, list_documents, score_text, close_corpus};
+static const char *const LOG_HEADERS[] = {"model",    "dataset",  "chunk", "document",
+                                          "position", "token_id", "nats",  NULL};
+
+const work_kind text_work = {open_corpus, list_documents, score_text, close_corpus, NULL, "--per-token", LOG_HEADERS};
 
 typedef struct {
     const GArray *digests;

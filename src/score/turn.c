@@ -111,10 +111,10 @@ static bool do_job(turn *t, const planned_task *task, const run_dataset *d, kept
         .keeps_tokens = t->n_chunks > 1 || a_later_model_shares_tokenizer(r, listed),
         .keeps_reference_rows = next_language_model(r, listed),
         .records = r->store ? store_records(r->store, task) : NULL,
-        .tokens = listed->baseline ? NULL : r->tokens,
+        .log = listed->baseline ? NULL : r->log,
         .unwritten = unwritten,
     };
-    j.kept = j.records && !j.tokens ? work : NULL;
+    j.kept = j.records && !j.log ? work : NULL;
     if (!r->preloader)
         start_preloader(r, listed);
     bool ok = r->request->work->score(&j, err);
@@ -148,10 +148,10 @@ static bool score_what_is_left(turn *t, const planned_task *task, size_t dataset
     return do_job(t, task, d, work, progress, err);
 }
 
-/* Single losses are not stored, so --per-token scores everything anew. */
+/* Single losses are not stored, so a run that logs them scores everything anew. */
 static bool read_kept_work(turn *t, errbuf *err) {
     const run *r = t->run;
-    const char *folders[] = {r->tokens && !t->listed->baseline ? NULL : r->request->results_folder, NULL};
+    const char *folders[] = {r->log && !t->listed->baseline ? NULL : r->request->results_folder, NULL};
     for (size_t chunk = 0; chunk < (t->listed->baseline ? 1 : t->n_chunks); chunk++) {
         kept_work *work = kept_work_new(&g_array_index(t->tasks, planned_task, chunk).made_by);
         g_ptr_array_add(t->works, work);

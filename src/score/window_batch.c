@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "score/reference_rows.h"
-#include "score/token_log.h"
 
 struct window_batch {
     GArray *pieces;
@@ -167,6 +166,17 @@ static void sum_losses(const scored_piece *s, window_record *r) {
         sum_comparisons(s, weight, r);
 }
 
+static void log_token(sheet *rows, const planned_task *t, size_t document_index, size_t position, int32_t id,
+                      float nats) {
+    sheet_add_text(rows, t->model);
+    sheet_add_text(rows, t->dataset);
+    sheet_add_integer(rows, t->made_by.chunk);
+    sheet_add_integer(rows, document_index);
+    sheet_add_integer(rows, position);
+    sheet_add_integer(rows, id);
+    sheet_add_number(rows, nats, 0);
+}
+
 static void keep_piece(const window_batch *b, const scored_piece *s, job *j) {
     const cut_window *p = s->piece;
     g_auto(window_record) r = p->record;
@@ -175,8 +185,8 @@ static void keep_piece(const window_batch *b, const scored_piece *s, job *j) {
     r.counts[COUNT_NANOSECONDS] = count_from(b->duration_us * 1e3, (double)count_inputs(p) / b->n_inputs);
     sum_losses(s, &r);
     job_keep(j, p->text_index, &r);
-    for (size_t i = 0; j->tokens && i < s->n_targets; i++)
-        token_log_add(j->tokens, j->task, p->text_index, p->position + i, s->targets[i], s->nats[i]);
+    for (size_t i = 0; j->log && i < s->n_targets; i++)
+        log_token(job_log(j), j->task, p->text_index, p->position + i, s->targets[i], s->nats[i]);
 }
 
 bool window_batch_keep(window_batch *b, job *j, errbuf *err) {

@@ -21,9 +21,11 @@ dataset_progress *dataset_progress_new(document_list *documents, const provenanc
     progress->documents = documents;
     progress->is_joined = has_tokens && protocol_named(made_by->protocol)->joins_documents;
     progress->n_texts = progress->is_joined ? 1 : documents->digests->len;
-    progress->wants_blocks = has_tokens && progress->n_texts == 1;
+    if (protocol_asks_questions(made_by->protocol))
+        progress->outcomes = g_new0(question_outcome, progress->n_texts);
+    progress->wants_blocks = has_tokens && progress->n_texts == 1 && !progress->outcomes;
     progress->is_done = g_new0(bool, progress->n_texts);
-    progress->n_series = made_by->reference ? N_SERIES : 1;
+    progress->n_series = made_by->reference && !progress->outcomes ? N_SERIES : 1;
     progress->sums = g_new0(double, progress->n_texts * progress->n_series);
     progress->unfinished = g_hash_table_new_full(NULL, NULL, NULL, unfinished_text_free);
     progress->tallies = g_new0(record_sum, documents->groups->len);
@@ -40,6 +42,7 @@ void dataset_progress_free(dataset_progress *progress) {
         record_sum_clear(&progress->tallies[i]);
     g_free(progress->is_done);
     g_free(progress->sums);
+    g_free(progress->outcomes);
     g_hash_table_unref(progress->unfinished);
     g_free(progress->tallies);
     g_ptr_array_unref(progress->kernels);
@@ -129,6 +132,12 @@ static void add_positions(dataset_progress *progress, const window_record *r) {
     }
 }
 
+static question_outcome outcome_of(const window_record *r) {
+    return (question_outcome){CLAMP(r->counts[COUNT_CHOICES], 1, UINT16_MAX),
+                              {r->counts[COUNT_RIGHT], r->counts[COUNT_RIGHT_NORMALIZED]},
+                              {r->counts[COUNT_REFERENCE_RIGHT], r->counts[COUNT_REFERENCE_RIGHT_NORMALIZED]}};
+}
+
 bool dataset_progress_add(dataset_progress *progress, size_t text_index, const window_record *r, const char *kernels) {
     if ((progress->wants_blocks && !r->blocks) || !mark_done(progress, text_index, r))
         return false;
@@ -139,6 +148,8 @@ bool dataset_progress_add(dataset_progress *progress, size_t text_index, const w
 
     add_series(progress, text_index, r);
     add_positions(progress, r);
+    if (progress->outcomes)
+        progress->outcomes[text_index] = outcome_of(r);
     if (kernels && !g_ptr_array_find(progress->kernels, kernels, NULL))
         g_ptr_array_add(progress->kernels, (char *)kernels);
     return true;

@@ -76,6 +76,10 @@ void plan_format_task(GString *lines, const planned_task *t) {
     put_text(object, "protocol", t->made_by.protocol);
     put_count(object, "chunk", t->made_by.chunk);
     put_count(object, "stride", t->made_by.stride);
+    put_text(object, "task", t->made_by.questions.task);
+    put_text(object, "style", t->made_by.questions.style);
+    if (t->made_by.questions.style)
+        put_count(object, "shots", t->made_by.questions.n_shots);
     put_count(object, "shard", t->shard.index);
     put_count(object, "shards", t->shard.count);
     if (t->made_by.scorer)
@@ -110,6 +114,7 @@ provenance provenance_from_json(const json_t *object) {
         .training = {text_at(object, "run"), journal_digest_at(object, "run_place"),
                      json_object_get(object, "step") != NULL, journal_count_at(object, "step"),
                      journal_count_at(object, "tokens_seen")},
+        .questions = {text_at(object, "task"), text_at(object, "style"), journal_count_at(object, "shots")},
     };
 }
 

@@ -32,8 +32,8 @@ static const char *describe_missing(const dataset_progress *progress) {
         text = g_strdup_printf(n_shards == 1 ? "shard %s of %zu is missing" : "shards %s of %zu are missing",
                                shards->str, progress->n_shards);
     else if (progress->n_texts > 1)
-        text =
-            g_strdup_printf("%zu of %zu documents %s missing", n_texts, progress->n_texts, n_texts == 1 ? "is" : "are");
+        text = g_strdup_printf("%zu of %zu %s %s missing", n_texts, progress->n_texts,
+                               progress->outcomes ? "questions" : "documents", n_texts == 1 ? "is" : "are");
     return g_intern_string(text ? text : "part of the text is missing");
 }
 
@@ -163,7 +163,7 @@ void dataset_progress_add_results(const dataset_progress *progress, const result
             r->comparison = record_sum_comparison(&progress->tallies[i]);
     }
     result **added = (result **)results->pdata + first;
-    add_units(progress, added);
+    (progress->outcomes ? progress_add_answers : add_units)(progress, added);
     added[0]->positions = list_positions(progress);
     qsort(added + 1, n_groups - 1, sizeof *added, compare_groups);
 }

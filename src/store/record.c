@@ -21,6 +21,12 @@ static const char *const count_names[N_COUNTS] = {
     [COUNT_DIVERGENCE_NANONATS] = "divergence_nanonats",
     [COUNT_SAME_TOP_TOKENS] = "same_top_tokens",
     [COUNT_NANOSECONDS] = "nanoseconds",
+    [COUNT_CHOICES] = "choices",
+    [COUNT_TRUNCATED] = "truncated",
+    [COUNT_RIGHT] = "right",
+    [COUNT_RIGHT_NORMALIZED] = "right_normalized",
+    [COUNT_REFERENCE_RIGHT] = "reference_right",
+    [COUNT_REFERENCE_RIGHT_NORMALIZED] = "reference_right_normalized",
 };
 
 static const char *const block_names[N_SERIES] = {"blocks", "reference_blocks", "divergence_blocks", "token_blocks"};

@@ -45,6 +45,7 @@ result_totals record_sum_totals(const record_sum *t, const document_group *docum
         .nats = model_nats + nats_of_bytes(t->counts[COUNT_STORED_BYTES]),
         .model_nats = model_nats,
         .seconds = t->counts[COUNT_NANOSECONDS] / 1e9,
+        .n_truncated = t->counts[COUNT_TRUNCATED],
     };
 }
 

@@ -7,8 +7,9 @@
 #include "base/output.h"
 #include "store/folder.h"
 
-/* The group, the kernels, the figures, the sizes and amounts of the two kinds of unit, and the positions. */
-#define RESULT_TYPE "(msmsayadadadaday)"
+/* The group, the kernels, the figures, the sizes and amounts of the two kinds of unit, the positions, and the amounts
+ * of the two kinds of right answer. */
+#define RESULT_TYPE "(msmsayadadadadayadad)"
 #define TOTALS_TYPE "a{sa" RESULT_TYPE "}"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     result_totals totals;
     double change_nats, change_margin, mean_divergence, p99_divergence, top_agreement;
     uint64_t is_within_document;
+    result_flips flips[N_ACCURACIES];
 } figures;
 
 GHashTable *totals_new(void) {
@@ -50,14 +52,22 @@ static GVariant *from_bytes(const void *bytes, size_t size_bytes) {
 
 static GVariant *from_result(const result *r) {
     const result_comparison *c = &r->comparison;
-    figures f = {r->text_digest,     r->totals,         c->change_nats,   c->change_margin,
-                 c->mean_divergence, c->p99_divergence, c->top_agreement, r->units.is_within_document};
+    figures f = {r->text_digest,
+                 r->totals,
+                 c->change_nats,
+                 c->change_margin,
+                 c->mean_divergence,
+                 c->p99_divergence,
+                 c->top_agreement,
+                 r->units.is_within_document,
+                 {c->flips[0], c->flips[1]}};
     const GArray *positions = r->positions;
     return g_variant_new(
-        "(msms@ay@ad@ad@ad@ad@ay)", r->group, r->made_by.kernels, from_bytes(&f, sizeof f),
+        "(msms@ay@ad@ad@ad@ad@ay@ad@ad)", r->group, r->made_by.kernels, from_bytes(&f, sizeof f),
         from_doubles(r->units.sizes), from_doubles(r->units.amounts), from_doubles(c->units.sizes),
         from_doubles(c->units.amounts),
-        from_bytes(positions ? positions->data : NULL, positions ? positions->len * sizeof(result_position) : 0));
+        from_bytes(positions ? positions->data : NULL, positions ? positions->len * sizeof(result_position) : 0),
+        from_doubles(r->right[0].amounts), from_doubles(r->right[1].amounts));
 }
 
 void totals_save(GHashTable *totals, const char *folder, digest key) {
@@ -91,9 +101,10 @@ static GArray *to_array(GVariant *tuple, size_t index, size_t item_bytes) {
              : NULL;
 }
 
-static result_units to_units(GVariant *tuple, size_t index, bool is_within_document) {
-    result_units units = {0, is_within_document, to_array(tuple, index, sizeof(double)),
-                          to_array(tuple, index + 1, sizeof(double))};
+static result_units to_units(GVariant *tuple, size_t sizes_index, size_t amounts_index, bool is_within_document) {
+    GArray *amounts = to_array(tuple, amounts_index, sizeof(double));
+    result_units units = {0, is_within_document, amounts ? to_array(tuple, sizes_index, sizeof(double)) : NULL,
+                          amounts};
     if (units.sizes && units.amounts)
         units.n = MIN(units.sizes->len, units.amounts->len);
     else
@@ -115,9 +126,15 @@ static void add_result(GVariant *tuple, GPtrArray *results) {
         .made_by.kernels = to_text(tuple, 1),
         .text_digest = f.text,
         .totals = f.totals,
-        .units = to_units(tuple, 3, f.is_within_document),
-        .comparison = {f.change_nats, f.change_margin, f.mean_divergence, f.p99_divergence, f.top_agreement,
-                       to_units(tuple, 5, f.is_within_document)},
+        .units = to_units(tuple, 3, 4, f.is_within_document),
+        .right = {to_units(tuple, 3, 8, false), to_units(tuple, 3, 9, false)},
+        .comparison = {f.change_nats,
+                       f.change_margin,
+                       f.mean_divergence,
+                       f.p99_divergence,
+                       f.top_agreement,
+                       to_units(tuple, 5, 6, f.is_within_document),
+                       {f.flips[0], f.flips[1]}},
         .positions = to_array(tuple, 7, sizeof(result_position)),
     };
 }

@@ -201,7 +201,7 @@ bool request_from_options(run_request *request, const options *o, errbuf *err) {
     request->work = &text_work;
     request->discards_downloads = o->discard;
     request->results_folder = o->results;
-    request->per_token_path = o->per_token;
+    request->log_path = o->per_token;
     if (!read_corpus_options(&request->corpus, o, err))
         return false;
     request->selection = describe_selection(&request->corpus);
