@@ -7,8 +7,8 @@
 #include "engine/cpu/operations.h"
 #include "engine/rotation.h"
 
-/* Packing a weight costs about as much as using it for 60 tokens. */
-enum { MIN_BATCH_TOKENS = 4096, MAX_BATCH_TOKENS = 16384, BATCH_TOKENS_PER_THREAD = 256 };
+/* Reading and packing a weight costs about as much as using it for 100 tokens. Narrow rows leave room for more. */
+enum { MIN_BATCH_TOKENS = 4096, MAX_BATCH_TOKENS = 16384, BATCH_TOKENS_PER_THREAD = 256, NARROW_DIM = 1024 };
 
 static void close_cpu(device *d) {
     cpu *c = as_cpu(d);
@@ -21,7 +21,9 @@ static void close_cpu(device *d) {
 }
 
 /* Weights are read from their files as they are needed, and each operation is done when it returns. */
-static bool load_model(G_GNUC_UNUSED device *d, G_GNUC_UNUSED const model *m, G_GNUC_UNUSED errbuf *err) {
+static bool load_model(device *d, const model *m, G_GNUC_UNUSED errbuf *err) {
+    if (m->dim <= NARROW_DIM)
+        d->batch_tokens = MAX(d->batch_tokens, 2 * (size_t)MIN_BATCH_TOKENS);
     return true;
 }
 
