@@ -19,13 +19,14 @@ static float normal(void) {
     return (float)(sqrt(-2 * log(1 - g_random_double())) * cos(2 * M_PI * g_random_double()));
 }
 
-/* The logits of a row spread by 1 to 4 nats, but for a few by 12, which is too much to screen. */
-static int make_probe(G_GNUC_UNUSED void **state) {
+/* The logits of a row spread by 1 to 4 nats, but of a few by 12, which is too much to screen. All weights share a mean,
+ * and n_untrained tokens in the middle have nothing else. */
+static int make_probe(int n_untrained) {
     g_random_set_seed(1);
     g_auto(draft_model) draft = draft_read("llama");
     float *weights = draft_add(&draft, "probe", N_TOKENS, DIM)->values;
     for (size_t i = 0; i < N_TOKENS * DIM; i++) {
-        weights[i] = normal() / 5 + 1;
+        weights[i] = (abs((int)i / DIM - N_TOKENS / 2) < n_untrained / 2 ? 0 : normal() / 5) + 1;
         bias[i / DIM] = normal();
     }
     for (size_t row = 0; row < N_ROWS; row++) {
@@ -33,7 +34,7 @@ static int make_probe(G_GNUC_UNUSED void **state) {
             rows[row][i] = normal() * (row % 50 == 7 ? 12 : 1 + (float)(row % 4));
         rows[row][row % DIM] *= row % 3 ? 1 : 8;
         targets[row] = (uint32_t)g_random_int_range(0, N_TOKENS);
-        double total = 0;
+        double total = plain_nats[row] = 0;
         for (size_t token = 0; token < N_TOKENS; token++) {
             double logit = bias[token];
             for (size_t i = 0; i < DIM; i++)
@@ -47,6 +48,15 @@ static int make_probe(G_GNUC_UNUSED void **state) {
     probe.head =
         (linear){checkpoint_find(opened.checkpoint, "probe"), N_TOKENS, DIM, bias, .order = {.group = N_TOKENS}};
     return 0;
+}
+
+static int trained(G_GNUC_UNUSED void **state) {
+    return make_probe(0);
+}
+
+/* A sample of the matrix's rows then says that there is no noise. */
+static int partly_untrained(G_GNUC_UNUSED void **state) {
+    return make_probe(400);
 }
 
 static int close_probe(G_GNUC_UNUSED void **state) {
@@ -94,8 +104,9 @@ TEST(a_loss_does_not_depend_on_threads_or_other_rows) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_set_gives_the_plain_losses_without_bias),
-        cmocka_unit_test(a_loss_does_not_depend_on_threads_or_other_rows),
+        cmocka_unit_test_setup_teardown(every_set_gives_the_plain_losses_without_bias, trained, close_probe),
+        cmocka_unit_test_setup_teardown(every_set_gives_the_plain_losses_without_bias, partly_untrained, close_probe),
+        cmocka_unit_test_setup_teardown(a_loss_does_not_depend_on_threads_or_other_rows, trained, close_probe),
     };
-    return cmocka_run_group_tests(tests, make_probe, close_probe);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,6 +84,16 @@ void block_pack_panel(const kernel_set *k, const block *b, size_t panel, worker 
     }
 }
 
+rounding_energy block_mean_energy(const kernel_set *k, const block *b) {
+    layout l = lay_out(k, b);
+    rounding_energy sum = {0};
+    for (size_t i = 0; i < b->n_outs; i++) {
+        sum.values += added_row(b, &l, WEIGHT_ENERGY)[i];
+        sum.errors += added_row(b, &l, WEIGHT_ERRORS)[i];
+    }
+    return (rounding_energy){sum.values / (float)b->n_outs, sum.errors / (float)b->n_outs};
+}
+
 float block_redo_output(const kernel_set *k, const block *b, size_t out, const float *row) {
     layout l = lay_out(k, b);
     return k->dot(b->packed + l.first_kept + out * l.decoded_stride, row, b->x->n_columns) +

@@ -38,6 +38,8 @@ void block_pack_panel(const kernel_set *k, const block *b, size_t panel, worker 
 /* Hands over each tile while it is in the level-1 cache. */
 void block_multiply(const kernel_set *k, const block *b, size_t first_row, size_t n_rows, block_receiver receiver,
                     worker *w);
+/* The mean over the outputs of a block that screens; else 0. */
+rounding_energy block_mean_energy(const kernel_set *k, const block *b);
 /* One output of a block that screens, in float32. */
 float block_redo_output(const kernel_set *k, const block *b, size_t out, const float *row);
 

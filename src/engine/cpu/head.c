@@ -13,8 +13,11 @@ enum {
     TOKENS_PER_UNSCREENED = 48,
 };
 
-/* A row whose logits 7 bits would move by more than this, in nats, is not screened. */
+/* A row whose logits 7 bits would move by more than this, in nats, is not screened: too many would be redone. */
 static const float noisiest_screening[] = {[PRECISION_HIGH] = 0.15F, [PRECISION_FAST] = 0.3F};
+
+/* What rounding to 7 bits adds to the energy of normal values. */
+#define USUAL_ERROR_SHARE 2.6e-4F
 
 typedef struct {
     const model *model;
@@ -37,6 +40,7 @@ typedef struct {
 typedef struct {
     const head_job *job;
     const block *block;
+    rounding_energy weights; /* The block's mean. */
     size_t first_row;
     float *model_logits; /* [the item's rows, n_outs], when comparing. */
 } head_item;
@@ -55,7 +59,10 @@ static void sum_tile(const void *data, const block_tile *tile) {
         if (h->model->logit_soft_cap > 0)
             k->soft_cap(logits, n, h->model->logit_soft_cap);
         logit_sum *sum = &h->sums[row];
-        logit_sum_add(k, sum, &(logit_run){item->block, logits, job->targets[row], scale, matrix_row(h->rows, row)});
+        float variance =
+            item->block->variance_share != 0 ? scale * scale * operand_variance(item->block->x, i, item->weights) : 0;
+        logit_sum_add(k, sum,
+                      &(logit_run){item->block, logits, job->targets[row], scale, variance, matrix_row(h->rows, row)});
         if (!item->model_logits)
             continue;
         float *model_logits = item->model_logits + (i - item->first_row) * n;
@@ -72,7 +79,10 @@ static void sum_blocks(const void *data, const block *blocks, size_t n_blocks, s
     float *model_logits = job->n_heads > 1 ? worker_floats(w, MODEL_LOGITS, n_rows * MAX_BLOCK_COLUMNS) : NULL;
     for (const block *b = blocks; b < blocks + n_blocks; b++)
         block_multiply(job->cpu->kernels, b, first_row, n_rows,
-                       (block_receiver){.receive = sum_tile, .data = &(head_item){job, b, first_row, model_logits}}, w);
+                       (block_receiver){.receive = sum_tile,
+                                        .data = &(head_item){job, b, block_mean_energy(job->cpu->kernels, b), first_row,
+                                                             model_logits}},
+                       w);
 }
 
 /* Takes n_rows through the tokens [first, end). */
@@ -101,7 +111,7 @@ static head open_head(cpu *c, head_input in) {
     const model *m = in.model;
     head h = {m, in.rows->unpacked, .sums = cpu_acquire(c, in.rows->unpacked.n_rows * sizeof *h.sums)};
     for (size_t row = 0; h.sums && row < h.rows.n_rows; row++)
-        h.sums[row] = logit_sum_start(0);
+        h.sums[row] = logit_sum_start();
     if (m->logit_soft_cap > 0)
         return h;
     size_t n_sampled = MIN(SAMPLE_ROWS, m->head.n_out), first = (m->head.n_out - n_sampled) / 2;
@@ -132,12 +142,10 @@ static size_t sort_rows(cpu *c, const head *h, uint32_t *rows) {
     operand *x = operand_pack(c, c->kernels->screening, h->rows, NULL, NULL, h->rows.n_rows);
     size_t n_screened = 0, n_others = 0;
     for (size_t row = 0; row < x->n_rows && !c->refused_bytes; row++) {
-        /* The weights' rounding adds about as much as the row's own. */
-        float variance = 2 * x->notes[row].energy.errors * h->weight_energy / (float)x->n_padded_columns *
-                         h->model->logit_scale * h->model->logit_scale;
-        h->sums[row].variance = variance;
-        rows[sqrtf(variance) < noisiest_screening[c->precision] ? n_screened++ : x->n_rows - ++n_others] =
-            (uint32_t)row;
+        float variance =
+            operand_variance(x, row, (rounding_energy){h->weight_energy, h->weight_energy * USUAL_ERROR_SHARE});
+        bool bears_it = sqrtf(variance) * h->model->logit_scale < noisiest_screening[c->precision];
+        rows[bears_it ? n_screened++ : x->n_rows - ++n_others] = (uint32_t)row;
     }
     cpu_free_operand(&c->device, x);
     return n_screened;

@@ -8,8 +8,8 @@
 /* A logit is redone if its share of the total so far, times its noise, passes this many nats. */
 #define LARGEST_ERROR 3e-5F
 
-logit_sum logit_sum_start(float variance) {
-    return (logit_sum){.highest = -FLT_MAX, .variance = variance, .redone_from = -INFINITY};
+logit_sum logit_sum_start(void) {
+    return (logit_sum){.highest = -FLT_MAX};
 }
 
 double logit_sum_log_total(const logit_sum *sum) {
@@ -23,8 +23,7 @@ static size_t place_of(const float *values, size_t n, float wanted) {
     return place;
 }
 
-/* Takes in the logits, and returns the highest. */
-static float add_logits(const kernel_set *k, logit_sum *sum, const logit_run *run) {
+static exp_sum add_logits(const kernel_set *k, logit_sum *sum, const logit_run *run) {
     size_t n = run->block->n_outs;
     exp_sum added = k->sum_exponentials(run->logits, n, sum->highest);
     if (added.highest > sum->highest) {
@@ -36,25 +35,28 @@ static float add_logits(const kernel_set *k, logit_sum *sum, const logit_run *ru
         added = k->sum_exponentials(run->logits, n, sum->highest);
     }
     sum->total += added.total;
-    return added.highest;
+    return added;
 }
 
 static float redo(const kernel_set *k, const logit_run *run, size_t place) {
     return run->scale * block_redo_output(k, run->block, place, run->row);
 }
 
-/* Noise lifts more logits over the line than it leaves of the right size below it. Counting those within one variance
- * of the line both ways makes up for that exactly, if the noise is normal. */
-static void redo_large_logits(const kernel_set *k, logit_sum *sum, const logit_run *run) {
+/* Of two equal logits, the one that noise raised is the likelier to be redone, so the rest fall short. Counting those
+ * within one variance of the line both ways makes up for that exactly, if the noise is normal. */
+static void redo_large_logits(const kernel_set *k, logit_sum *sum, const logit_run *run, float line) {
     uint16_t places[MAX_BLOCK_COLUMNS];
-    size_t n_places = k->find_from(places, run->logits, run->block->n_outs, sum->redone_from, false);
+    size_t n_places = k->find_from(places, run->logits, run->block->n_outs, line, false);
+    float twice_counted = 0;
     for (size_t i = 0; i < n_places; i++) {
         float screened = run->logits[places[i]];
-        if (screened < sum->redone_from + sum->variance)
-            sum->total += expf(screened - sum->highest);
+        if (screened < line + run->variance)
+            twice_counted += expf(screened - line);
         run->logits[places[i]] = redo(k, run, places[i]);
     }
     add_logits(k, sum, run);
+    if (twice_counted > 0)
+        sum->total += twice_counted * expf(line - sum->highest);
 }
 
 void logit_sum_add(const kernel_set *k, logit_sum *sum, const logit_run *run) {
@@ -63,13 +65,13 @@ void logit_sum_add(const kernel_set *k, logit_sum *sum, const logit_run *run) {
     if (target < run->block->n_outs)
         sum->target_logit = is_screened ? redo(k, run, target) : run->logits[target];
     logit_sum before = *sum;
-    float highest = add_logits(k, sum, run);
-    if (!is_screened || highest < sum->redone_from)
+    exp_sum added = add_logits(k, sum, run);
+    if (!is_screened)
         return;
-    before.redone_from = sum->redone_from =
-        sum->highest + logf((float)sum->total * LARGEST_ERROR / sqrtf(sum->variance));
-    if (highest >= sum->redone_from) {
+    float least_redone = (float)sum->total * LARGEST_ERROR / sqrtf(run->variance);
+    float line = added.total < least_redone ? INFINITY : sum->highest + logf(least_redone);
+    if (added.highest >= line) {
         *sum = before;
-        redo_large_logits(k, sum, run);
+        redo_large_logits(k, sum, run, line);
     }
 }

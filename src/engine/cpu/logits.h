@@ -9,8 +9,6 @@ typedef struct {
     double differences;
     float highest, target_logit;
     uint32_t top_token;
-    float variance;    /* Of a screened logit. */
-    float redone_from; /* A screened logit from here up is redone. It only rises. */
 } logit_sum;
 
 /* A block's logits for one row. */
@@ -19,9 +17,10 @@ typedef struct {
     float *logits;
     uint32_t target;
     float scale;
+    float variance;   /* Of a logit, if the block screens. */
     const float *row; /* Not rounded. */
 } logit_run;
 
-logit_sum logit_sum_start(float variance);
+logit_sum logit_sum_start(void);
 void logit_sum_add(const kernel_set *k, logit_sum *sum, const logit_run *run);
 double logit_sum_log_total(const logit_sum *sum);

@@ -59,3 +59,9 @@ static inline float operand_slice_errors(const operand *x, size_t slice, const w
     __builtin_memcpy(&step, scale, sizeof step);
     return (float)operand_slice_values(x, slice) * step * step / 12;
 }
+
+/* The variance that rounding gives to the product of a row with such weights. */
+static inline float operand_variance(const operand *x, size_t row, rounding_energy weights) {
+    rounding_energy own = x->notes[row].energy;
+    return (own.errors * weights.values + own.values * weights.errors) / (float)x->n_padded_columns;
+}
