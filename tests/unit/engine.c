@@ -28,6 +28,7 @@ static size_t make_windows(const model *m, window windows[N_WINDOWS]) {
 
 static float *score(const model *m, engine_options options, const window *windows, size_t n_windows) {
     errbuf err;
+    options.device = "cpu";
     g_autoptr(engine) e = engine_open(m, &options, &err);
     assert_ok(e, &err);
     if (options.kernels)
@@ -124,7 +125,7 @@ TEST(shared_prefixes_change_no_bit) {
             n_targets += window_n_targets(&windows[k]);
         }
         for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++) {
-            engine_options options = {.precision = precision};
+            engine_options options = {.precision = precision, .device = "cpu"};
             g_autofree float *want = score(o.model, options, windows, N_BRANCHES), *got = g_new(float, n_targets);
             errbuf err;
             g_autoptr(engine) e = engine_open(o.model, &options, &err);
@@ -183,6 +184,7 @@ TEST(tiles_of_digits_give_the_bits_of_int16) {
 #ifdef __x86_64__
     if (kernels_select("amx_model", &(errbuf){0})) {
         assert_true(kernels_multiply_alike(&kernels_amx_model, &kernels_avx512_vnni));
+        assert_true(kernels_multiply_alike(&kernels_amx_model, &kernels_avx512_zen));
         kernel_set faulty = kernels_amx_model;
         arithmetic bytes_for_digits = *faulty.arithmetics[PRECISION_HIGH];
         bytes_for_digits.multiply_tile = faulty.arithmetics[PRECISION_FAST]->multiply_tile;
@@ -274,7 +276,7 @@ TEST(a_comparison_equals_the_divergence_of_the_whole_distributions) {
         text[N_CONTEXT] = (int32_t)id;
         windows[id] = (window){text, N_CONTEXT + 1, N_CONTEXT};
     }
-    engine_options options = {0};
+    engine_options options = {.device = "cpu"};
     g_autofree float *p = score(reference.model, options, windows, n_ids),
                      *q = score(changed.model, options, windows, n_ids);
     double divergence = 0;
@@ -302,7 +304,7 @@ TEST(what_cannot_run_here_is_refused_by_name) {
     errbuf err;
     assert_false(engine_check_options(&(engine_options){.kernels = "mmx"}, &err));
     assert_true(err.is_usage && strstr(err.message, "\"mmx\"") && strstr(err.message, "portable"));
-    assert_false(engine_check_options(&(engine_options){.device = "cuda"}, &err));
+    assert_false(engine_check_options(&(engine_options){.device = "cuda:63"}, &err));
     assert_non_null(strstr(err.message, "CUDA"));
 }
 

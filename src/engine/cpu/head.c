@@ -1,13 +1,14 @@
 /* The output matrix fused with the log-softmax. Each row meets the vocabulary's blocks in order. */
 #include <math.h>
 
+#include "engine/centre.h"
 #include "engine/cpu/logits.h"
 #include "engine/cpu/operations.h"
 
 enum { MODEL, REFERENCE, MAX_HEADS };
 enum { MODEL_LOGITS = BLOCK_SCRATCH_BUFFERS };
 enum {
-    SAMPLE_ROWS = 256,
+    SAMPLE_ROWS = 64,
     /* The first tokens are the commonest, and give a first total to measure the others by. They are not screened. */
     LEAST_UNSCREENED_TOKENS = 1536,
     TOKENS_PER_UNSCREENED = 48,
@@ -22,11 +23,8 @@ static const float noisiest_screening[] = {[PRECISION_HIGH] = 0.15F, [PRECISION_
 typedef struct {
     const model *model;
     matrix rows;
-    /* A softmax ignores what all logits share, and in some models (Pythia) that is most of each row of the matrix, so
-     * that rounding would drown the rest. About the mean row; NULL where a soft cap forbids taking it off. */
     float *centre;
-    float weight_energy; /* The mean squared length of a row, less the centre. */
-    logit_sum *sums;     /* By row. */
+    logit_sum *sums; /* By row. */
 } head;
 
 typedef struct {
@@ -107,22 +105,10 @@ static void sum_tokens(const head_job *job, size_t n_rows, size_t first, size_t 
 }
 
 static head open_head(cpu *c, head_input in) {
-    const kernel_set *k = c->kernels;
-    const model *m = in.model;
-    head h = {m, in.rows->unpacked, .sums = cpu_acquire(c, in.rows->unpacked.n_rows * sizeof *h.sums)};
-    for (size_t row = 0; h.sums && row < h.rows.n_rows; row++)
+    matrix rows = in.rows->unpacked;
+    head h = {in.model, rows, centre_of_head(in.model), cpu_acquire(c, rows.n_rows * sizeof *h.sums)};
+    for (size_t row = 0; h.sums && row < rows.n_rows; row++)
         h.sums[row] = logit_sum_start();
-    if (m->logit_soft_cap > 0)
-        return h;
-    size_t n_sampled = MIN(SAMPLE_ROWS, m->head.n_out), first = (m->head.n_out - n_sampled) / 2;
-    g_autofree float *weights = g_new(float, m->dim);
-    h.centre = g_new0(float, m->dim);
-    for (size_t i = first; i < first + n_sampled; i++) {
-        linear_decode(&m->head, i, 1, weights, m->dim);
-        k->add_scaled(h.centre, weights, 1 / (float)n_sampled, m->dim);
-        h.weight_energy += k->dot(weights, weights, m->dim) / (float)n_sampled;
-    }
-    h.weight_energy = fabsf(h.weight_energy - k->dot(h.centre, h.centre, m->dim));
     return h;
 }
 
@@ -137,14 +123,27 @@ static const arithmetic *fine_arithmetic(const cpu *c) {
     return c->kernels->arithmetics[MIN(c->precision, PRECISION_HIGH)];
 }
 
+/* Of a few rows of the matrix. A wrong guess costs only time. */
+static rounding_energy guess_weight_energy(const kernel_set *k, const head *h) {
+    const linear *weights = &h->model->head;
+    g_autofree float *row = g_new(float, weights->n_in);
+    float energy = 0;
+    for (size_t i = 0; i < SAMPLE_ROWS; i++) {
+        linear_decode(weights, weights->n_out / 2 + i, 1, row, weights->n_in);
+        k->add_scaled(row, h->centre, -1, weights->n_in);
+        energy += k->dot(row, row, weights->n_in) / SAMPLE_ROWS;
+    }
+    return (rounding_energy){energy, energy * USUAL_ERROR_SHARE};
+}
+
 /* Lists the rows that bear screening, then the others, and returns the number of the first. */
 static size_t sort_rows(cpu *c, const head *h, uint32_t *rows) {
     operand *x = operand_pack(c, c->kernels->screening, h->rows, NULL, NULL, h->rows.n_rows);
+    rounding_energy weights = guess_weight_energy(c->kernels, h);
     size_t n_screened = 0, n_others = 0;
     for (size_t row = 0; row < x->n_rows && !c->refused_bytes; row++) {
-        float variance =
-            operand_variance(x, row, (rounding_energy){h->weight_energy, h->weight_energy * USUAL_ERROR_SHARE});
-        bool bears_it = sqrtf(variance) * h->model->logit_scale < noisiest_screening[c->precision];
+        bool bears_it =
+            sqrtf(operand_variance(x, row, weights)) * h->model->logit_scale < noisiest_screening[c->precision];
         rows[bears_it ? n_screened++ : x->n_rows - ++n_others] = (uint32_t)row;
     }
     cpu_free_operand(&c->device, x);

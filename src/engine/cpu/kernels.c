@@ -19,15 +19,21 @@ static void multiply_samples(const kernel_set *k, const arithmetic *a, float *ou
                                          MAX_PANEL_COLUMNS, ROW_STRIDE, N_VALUES / a->values_per_word, .ahead = ""});
 }
 
-bool kernels_multiply_alike(const kernel_set *k, const kernel_set *twin) {
+static bool multiplies_alike(const kernel_set *k, const arithmetic *a, const kernel_set *twin,
+                             const arithmetic *twins) {
+    float got[MAX_TILE_ROWS * MAX_PANEL_COLUMNS] = {0}, want[G_N_ELEMENTS(got)] = {0};
+    multiply_samples(k, a, got);
+    multiply_samples(twin, twins, want);
     bool is_alike = true;
-    for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++) {
-        float got[MAX_TILE_ROWS * MAX_PANEL_COLUMNS] = {0}, want[G_N_ELEMENTS(got)] = {0};
-        multiply_samples(k, k->arithmetics[precision], got);
-        multiply_samples(twin, twin->arithmetics[precision], want);
-        for (size_t i = 0; i < G_N_ELEMENTS(got); i++)
-            is_alike &= got[i] == want[i];
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(got); i++)
+        is_alike &= got[i] == want[i];
+    return is_alike;
+}
+
+bool kernels_multiply_alike(const kernel_set *k, const kernel_set *twin) {
+    bool is_alike = multiplies_alike(k, k->screening, twin, twin->screening);
+    for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++)
+        is_alike &= multiplies_alike(k, k->arithmetics[precision], twin, twin->arithmetics[precision]);
     return is_alike;
 }
 

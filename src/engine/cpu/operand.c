@@ -109,7 +109,7 @@ operand *operand_pack(cpu *c, const arithmetic *a, matrix in, const normalizer *
 operand *cpu_new_operand(device *d, matrix in, const normalizer *n, const uint32_t *rows, size_t n_rows,
                          product_role role) {
     cpu *c = as_cpu(d);
-    engine_precision precision = role == FOR_OTHER ? c->precision : MIN(c->precision, PRECISION_HIGH);
+    engine_precision precision = role_bears_8_bits(role, n) ? c->precision : MIN(c->precision, PRECISION_HIGH);
     if (role != FOR_LOGITS)
         return operand_pack(c, c->kernels->arithmetics[precision], in, n, rows, n_rows);
     operand *x = g_new(operand, 1);
