@@ -255,11 +255,9 @@ model *model_open_adapted(const checkpoint *base, const checkpoint *adapter, err
 void model_close(model *m); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(model, model_close)
 
-/* Refuses a config.json as model_open() would, unless it is that of a causal language model of a known family. */
-bool model_check_family(const json_t *config, errbuf *err);
-/* Refuses an adapter_config.json that model_open_adapted() could not follow exactly. */
-bool model_check_adapter(const json_t *config, errbuf *err);
-
+/* Refuses a config.json, unless it is that of a causal language model of a known family; or an adapter_config.json,
+ * unless it can be followed exactly. */
+bool model_check_config(const json_t *config, errbuf *err);
 /* Whether model_open() refuses c only because it is a GGUF with an architecture, RoPE type, weight or format that the
  * engine does not know, so that libllama may yet run it. False for a damaged model and for an encoder. */
 bool model_is_unknown_gguf(const checkpoint *c);

@@ -158,13 +158,12 @@ model *model_open_adapted(const checkpoint *base, const checkpoint *adapter, err
     return load(base, adapter, &is_unknown, err);
 }
 
-bool model_check_family(const json_t *config, errbuf *err) {
-    return identify_family(&(loader){.err = err}, config);
-}
-
-bool model_check_adapter(const json_t *config, errbuf *err) {
+bool model_check_config(const json_t *config, errbuf *err) {
     loader l = {.err = err};
-    adapter_check(&l, config);
+    if (json_object_get(config, "peft_type"))
+        adapter_check(&l, config);
+    else
+        identify_family(&l, config);
     return !l.failed;
 }
 

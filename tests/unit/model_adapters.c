@@ -61,17 +61,19 @@ TEST(a_base_that_does_not_fit_is_named) {
 
 TEST(what_is_more_than_lora_is_named) {
     static const char *const cases[][2] = {
-        {"{\"peft_type\": \"IA3\"}", "IA3"},
-        {"{\"task_type\": \"SEQ_CLS\"}", "SEQ_CLS"},
-        {"{\"use_dora\": true}", "use_dora"},
-        {"{\"layer_replication\": [[0, 2], [1, 2]]}", "layer_replication"},
-        {"{\"alora_invocation_tokens\": [5]}", "alora_invocation_tokens"},
-        {"{\"init_lora_weights\": \"pissa_niter_4\"}", "pissa_niter_4"},
+        {"'peft_type': 'IA3'", "IA3"},
+        {"'task_type': 'SEQ_CLS'", "SEQ_CLS"},
+        {"'use_dora': true", "use_dora"},
+        {"'layer_replication': [[0, 2], [1, 2]]", "layer_replication"},
+        {"'alora_invocation_tokens': [5]", "alora_invocation_tokens"},
+        {"'init_lora_weights': 'pissa_niter_4'", "pissa_niter_4"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         errbuf err;
-        g_autoptr(json_t) config = json_loads(cases[i][0], 0, NULL);
-        assert_false(model_check_adapter(config, &err));
+        g_autoptr(json_t) config = tiny_read_json("adapters/plain/adapter_config.json");
+        assert_ok(model_check_config(config, &err), &err);
+        draft_set(&(draft_model){.config = config}, cases[i][0]);
+        assert_false(model_check_config(config, &err));
         assert_non_null(strstr(err.message, cases[i][1]));
     }
 }
