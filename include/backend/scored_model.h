@@ -12,6 +12,7 @@ typedef struct {
     /* Each may be NULL. */
     const char *prefix;    /* A token's spelling or id. */
     const char *tokenizer; /* Where the tokenizer is, if not with the model. */
+    const char *base;      /* Of each model that is an adapter, if not the one that it names. */
     const char *server;
     int concurrency;
     bool needs_engine;  /* Only the engine can compare two models. */
@@ -37,6 +38,8 @@ typedef struct {
 
 /* Returns the path of what locate_model() takes, or a served name as it is. Release with g_free(). */
 char *scored_model_locate(const char *source, const scored_model_options *options, errbuf *err);
+/* The path of the base of the adapter there, which has been located; NULL for any other model. */
+const char *scored_model_base(const char *path, const scored_model_options *options);
 /* Reads the tokenizer and the layout of the weights. options->tokenizer has been located. Safe on any thread. Release
  * with scored_model_close(). */
 scored_model *scored_model_load(const char *path, const scored_model_options *options, errbuf *err);

@@ -17,6 +17,8 @@ enum { LAYOUT_MAX_FILES = 10 * 1000 };
 /* Whether name, joined to a folder, stays inside it: it is relative, with no "..", backslash or control character. */
 bool layout_is_inner_name(const char *name);
 bool layout_has_file(const char *folder, const char *name);
+/* Beside whole weights, an adapter's files are taken to be left over from merging it. */
+bool layout_is_adapter(const char *path);
 
 /* Each list of names below is released with g_ptr_array_unref(). */
 

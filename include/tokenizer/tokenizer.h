@@ -11,6 +11,8 @@ typedef struct tokenizer tokenizer;
 /* path is a Hugging Face folder, a tokenizer.json, a tiktoken or RWKV vocabulary, or a GGUF file. Release with
  * tokenizer_close(). */
 tokenizer *tokenizer_open(const char *path, errbuf *err);
+/* Likewise, with the config.json of another folder, as for an adapter; NULL for that beside the tokenizer. */
+tokenizer *tokenizer_open_for(const char *path, const char *model_folder, errbuf *err);
 void tokenizer_close(tokenizer *t); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(tokenizer, tokenizer_close)
 

@@ -2,7 +2,7 @@
 
 typedef struct {
     scorer base;
-    checkpoint *checkpoint;
+    checkpoint *checkpoint, *adapter;
     model *model;
     engine *engine;
 } engine_scorer;
@@ -16,16 +16,17 @@ static void close_all(scorer *base) {
     engine_close(s->engine);
     model_close(s->model);
     checkpoint_close(s->checkpoint);
+    checkpoint_close(s->adapter);
     g_free(s);
 }
 
-scorer *engine_scorer_new(checkpoint *c, model *m) {
+scorer *engine_scorer_new(checkpoint *c, checkpoint *adapter, model *m) {
     engine_scorer *s = g_new(engine_scorer, 1);
-    *s = (engine_scorer){.checkpoint = c, .model = m};
+    *s = (engine_scorer){.checkpoint = c, .adapter = adapter, .model = m};
     s->base = (scorer){
         .kind = ENGINE_SCORER,
         .context = m->context,
-        .size_bytes = checkpoint_size_bytes(c),
+        .size_bytes = checkpoint_size_bytes(c) + (adapter ? checkpoint_size_bytes(adapter) : 0),
         .n_parameters = m->n_parameters,
         .score = score,
         .close = close_all,
@@ -42,6 +43,8 @@ engine *engine_scorer_start(scorer *base, const engine_options *options, errbuf 
     return s->engine;
 }
 
-digest engine_scorer_digest(const scorer *s) {
-    return checkpoint_digest(((const engine_scorer *)s)->checkpoint);
+digest engine_scorer_digest(const scorer *base) {
+    const engine_scorer *s = (const engine_scorer *)base;
+    digest own = checkpoint_digest(s->checkpoint);
+    return s->adapter ? digest_join(own, checkpoint_digest(s->adapter)) : own;
 }

@@ -5,8 +5,8 @@
 
 #define ENGINE_SCORER "engine"
 
-/* Takes over both. */
-scorer *engine_scorer_new(checkpoint *c, model *m);
+/* Takes over all three. The adapter may be NULL. */
+scorer *engine_scorer_new(checkpoint *c, checkpoint *adapter, model *m);
 /* The engine belongs to the scorer. NULL on failure. */
 engine *engine_scorer_start(scorer *s, const engine_options *options, errbuf *err);
 /* Reads all the weights. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "backend/adapter_base.h"
 #include "backend/engine_scorer.h"
 #include "backend/libllama.h"
 #include "backend/model_files.h"
@@ -41,7 +42,10 @@ bool scored_model_check(const scored_model *s, errbuf *err) {
 
 tokenizer *scored_model_open_tokenizer(const char *source, const scored_model_options *options, errbuf *err) {
     g_autofree char *path = locate_model(options->tokenizer ? options->tokenizer : source, LOCATE_TOKENIZER, NULL, err);
-    return path ? tokenizer_open(path, err) : NULL;
+    const char *base;
+    return path && adapter_base_locate(path, options, LOCATE_TOKENIZER, &base, err)
+               ? adapter_base_open_tokenizer(path, base, err)
+               : NULL;
 }
 
 static bool open_served(scored_model *s, const char *name, const scored_model_options *options, errbuf *err) {
@@ -61,30 +65,32 @@ static bool open_with_libllama(scored_model *s, const char *path, const scored_m
     return true;
 }
 
-static bool open_weights(scored_model *s, const char *path, const scored_model_options *options, errbuf *err) {
-    checkpoint *c = checkpoint_open(path, err);
+static bool open_weights(scored_model *s, const char *path, const char *base, const scored_model_options *options,
+                         errbuf *err) {
+    g_autoptr(checkpoint) adapter = base ? checkpoint_open_adapter(path, err) : NULL;
+    checkpoint *c = adapter || !base ? checkpoint_open(base ? base : path, err) : NULL;
     if (!c)
         return false;
-    model *m = model_open(c, err);
+    model *m = model_open_adapted(c, adapter, err);
     if (!m) {
-        bool may_fall_back = !options->needs_engine && model_is_unknown_gguf(c);
+        bool may_fall_back = !adapter && !options->needs_engine && model_is_unknown_gguf(c);
         checkpoint_close(c);
         return may_fall_back && open_with_libllama(s, path, options, err);
     }
-    s->scorer = engine_scorer_new(c, m);
+    s->scorer = engine_scorer_new(c, g_steal_pointer(&adapter), m);
     if (options->needs_digest)
         s->scorer->model_digest = engine_scorer_digest(s->scorer);
     return true;
 }
 
 typedef struct {
-    const char *path;
+    const char *path, *base;
     errbuf err;
 } tokenizer_request;
 
 static void *load_tokenizer(void *data) {
     tokenizer_request *request = data;
-    return tokenizer_open(request->path, &request->err);
+    return adapter_base_open_tokenizer(request->path, request->base, &request->err);
 }
 
 static const char *spelling_or_none(const tokenizer *t, int32_t id) {
@@ -105,11 +111,17 @@ static bool check_other_tokenizer(const tokenizer *other, const char *path, errb
 static bool open_local(scored_model *s, const char *path, const scored_model_options *options, errbuf *err) {
     mapping_survive_lost_pages();
     watch(s, path);
+    const char *base;
+    if (!adapter_base_locate_weights(path, options, &base, err))
+        return false;
+    if (base)
+        watch(s, base);
     if (options->tokenizer)
         watch(s, options->tokenizer);
-    tokenizer_request request = {.path = options->tokenizer ? options->tokenizer : path};
+    tokenizer_request request = {.path = options->tokenizer ? options->tokenizer : path,
+                                 .base = options->tokenizer ? NULL : base};
     GThread *loader = g_thread_new("tokenizer", load_tokenizer, &request);
-    bool has_weights = open_weights(s, path, options, err);
+    bool has_weights = open_weights(s, path, base, options, err);
     s->tokenizer = g_thread_join(loader);
     if (has_weights && !s->tokenizer)
         *err = request.err;
@@ -119,7 +131,15 @@ static bool open_local(scored_model *s, const char *path, const scored_model_opt
 char *scored_model_locate(const char *source, const scored_model_options *options, errbuf *err) {
     if (options->server)
         return g_strdup(source);
-    return locate_model(source, options->tokenizer ? LOCATE_WEIGHTS_ALONE : LOCATE_WEIGHTS, model_check_family, err);
+    g_autofree char *path =
+        locate_model(source, options->tokenizer ? LOCATE_WEIGHTS_ALONE : LOCATE_WEIGHTS, model_check_config, err);
+    const char *base;
+    return path && adapter_base_locate_weights(path, options, &base, err) ? g_steal_pointer(&path) : NULL;
+}
+
+const char *scored_model_base(const char *path, const scored_model_options *options) {
+    const char *base;
+    return adapter_base_locate_weights(path, options, &base, &(errbuf){0}) ? base : NULL;
 }
 
 static bool is_engine(const scored_model *s) {

@@ -16,6 +16,11 @@ bool layout_has_file(const char *folder, const char *name) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+bool layout_is_adapter(const char *path) {
+    return layout_has_file(path, LAYOUT_ADAPTER_CONFIG) && !layout_has_file(path, LAYOUT_WEIGHTS) &&
+           !layout_has_file(path, LAYOUT_INDEX);
+}
+
 static void list_into(GPtrArray *names, const char *folder, const char *prefix, int depth) {
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     for (const char *entry; dir && (entry = g_dir_read_name(dir));) {
@@ -100,7 +105,8 @@ bool layout_offer_conversion(const char *model, const char *what, errbuf *err) {
 bool layout_explain(const char *model, const GPtrArray *names, errbuf *err) {
     const char *found;
     if (find_match(names, LAYOUT_ADAPTER_CONFIG))
-        return offer_command(model, "an adapter (LoRA), which must be merged into its base model",
+        return offer_command(model,
+                             "an adapter, which is read only from " LAYOUT_ADAPTER_WEIGHTS " and cannot be a base",
                              "import sys, peft, transformers as t; "
                              "m = peft.AutoPeftModelForCausalLM.from_pretrained(sys.argv[1]).merge_and_unload(); "
                              "m.save_pretrained(\"converted\"); "

@@ -79,6 +79,12 @@ static char *locate_gguf(const source *s, const GPtrArray *names, const char *wa
     return fetch_all(s, parts, err) && fetch(s, first, &path, err) ? path : NULL;
 }
 
+static char *locate_adapter(const source *s, const GPtrArray *names, errbuf *err);
+
+static bool has_name(GPtrArray *names, const char *name) {
+    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
+}
+
 /* For a source that turned out to lack `what` of a Hugging Face model: its GGUF file, or what it is instead. */
 static char *locate_other(const source *s, const char *what, errbuf *err) {
     g_autoptr(GPtrArray) names = list(s, err);
@@ -86,6 +92,8 @@ static char *locate_other(const source *s, const char *what, errbuf *err) {
         return NULL;
     if (choice_has_gguf(names))
         return locate_gguf(s, names, NULL, err);
+    if (has_name(names, LAYOUT_ADAPTER_CONFIG) && !has_name(names, LAYOUT_WEIGHTS) && !has_name(names, LAYOUT_INDEX))
+        return locate_adapter(s, names, err);
     bool lacks_tokenizer = g_str_equal(what, TOKENIZER);
     if (lacks_tokenizer && !s->repository)
         return g_strdup(s->name); /* tokenizer_open() says how to add one to a folder. */
@@ -93,7 +101,7 @@ static char *locate_other(const source *s, const char *what, errbuf *err) {
         report_missing(s, what, err);
     else if (lacks_tokenizer && s->need == LOCATE_TOKENIZER) /* A conversion would load all the weights. */
         error_format(err, false, "%s: it has no " TOKENIZER, s->name);
-    else if (lacks_tokenizer && g_ptr_array_find_with_equal_func(names, LAYOUT_CONFIG, g_str_equal, NULL))
+    else if (lacks_tokenizer && has_name(names, LAYOUT_CONFIG))
         layout_offer_conversion(s->name, "it has no " TOKENIZER, err);
     else
         layout_explain(s->name, names, err);
@@ -153,6 +161,23 @@ static char *folder_with(const source *s, const char *path) {
     return s->repository ? g_path_get_dirname(path) : g_strdup(s->name);
 }
 
+/* It may leave the tokenizer to its base. */
+static char *locate_adapter(const source *s, const GPtrArray *names, errbuf *err) {
+    g_autofree char *config = NULL, *tokenizer = NULL, *weights = NULL;
+    bool needs_weights = s->need != LOCATE_TOKENIZER;
+    if (!fetch(s, LAYOUT_ADAPTER_CONFIG, &config, err) || (config && needs_weights && !check_config(s, config, err)) ||
+        (s->need != LOCATE_WEIGHTS_ALONE && !fetch_tokenizer(s, &tokenizer, err)) ||
+        (needs_weights && !fetch(s, LAYOUT_ADAPTER_WEIGHTS, &weights, err)))
+        return NULL;
+    if (config && (weights || !needs_weights))
+        return folder_with(s, config);
+    if (outage(s))
+        report_missing(s, LAYOUT_ADAPTER_WEIGHTS, err);
+    else
+        layout_explain(s->name, names, err);
+    return NULL;
+}
+
 /* From the small files to the large, so that a refusal comes early. */
 static char *locate_hugging_face(const source *s, errbuf *err) {
     g_autofree char *config = NULL, *tokenizer = NULL, *weights = NULL;
@@ -191,7 +216,9 @@ static char *locate_path(const char *path, const char *wanted, locate_need need,
         return g_strdup(g_file_test(parts->pdata[0], G_FILE_TEST_EXISTS) ? parts->pdata[0] : path);
     }
     g_autofree char *file = g_path_get_basename(path), *folder = g_path_get_dirname(path);
-    if (g_strv_contains((const char *[]){LAYOUT_CONFIG, LAYOUT_WEIGHTS, LAYOUT_INDEX, NULL}, file))
+    if (g_strv_contains((const char *[]){LAYOUT_CONFIG, LAYOUT_WEIGHTS, LAYOUT_INDEX, LAYOUT_ADAPTER_CONFIG,
+                                         LAYOUT_ADAPTER_WEIGHTS, NULL},
+                        file))
         return locate_path(folder, NULL, need, err);
     if (need == LOCATE_TOKENIZER || g_str_has_suffix(file, ".gguf"))
         return g_strdup(path);

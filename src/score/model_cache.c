@@ -16,9 +16,12 @@ static char *entry_path(digest content, const char *path, const scored_model_opt
     char hex[DIGEST_HEX_SIZE];
     g_autofree char *known_by =
         digest_is_zero(content) ? g_canonicalize_filename(path, NULL) : g_strdup(digest_to_hex(hex, content));
+    const char *base = path ? scored_model_base(path, options) : NULL;
+    g_autofree char *whole_base = base ? g_canonicalize_filename(base, NULL) : NULL;
     g_autofree char *other = options->tokenizer ? g_canonicalize_filename(options->tokenizer, NULL) : NULL;
-    g_autofree char *name = g_strdup_printf("%s\n%s\n%s\n%s\n%d\n%d", known_by, or_empty(other), or_empty(options->prefix),
-                                            options->protocol->name, options->engine.precision, options->needs_engine);
+    g_autofree char *name = g_strdup_printf("%s\n%s\n%s\n%s\n%s\n%d\n%d", known_by, or_empty(whole_base),
+                                            or_empty(other), or_empty(options->prefix), options->protocol->name,
+                                            options->engine.precision, options->needs_engine);
     return g_build_filename(g_get_user_cache_dir(), "llm-density", "models",
                             digest_to_hex(hex, digest_of(name, strlen(name))), NULL);
 }

@@ -9,6 +9,7 @@
 enum { TOKENIZER_MAX_STEPS = 32, TOKENIZER_MAX_TEXT_BYTES = 1 << 30 };
 
 struct tokenizer {
+    const char *model_folder; /* While it opens. */
     step steps[TOKENIZER_MAX_STEPS];
     size_t n_steps;
     word_model model;

@@ -19,7 +19,7 @@ static bool include_file(json_t *settings, const char *folder, const char *name,
     return json_object_set_new(settings, name, read_optional(folder, name, err)) == 0;
 }
 
-json_t *settings_read(const char *folder, errbuf *err) {
+json_t *settings_read(const char *folder, const char *model_folder, errbuf *err) {
     g_autoptr(json_t) settings = read_optional(folder, "tokenizer_config.json", err);
     g_autoptr(json_t) roles = settings ? read_optional(folder, "special_tokens_map.json", err) : NULL;
     if (!roles)
@@ -29,7 +29,7 @@ json_t *settings_read(const char *folder, errbuf *err) {
     (lists_tokens ? json_object_update_missing : json_object_update)(settings, roles);
     if (layout_has_file(folder, "chat_template.jinja") || layout_has_file(folder, "chat_template.json"))
         json_object_set_new(settings, "chat_template", json_string("in a file"));
-    bool is_read = include_file(settings, folder, MODEL_CONFIG, err) &&
+    bool is_read = include_file(settings, model_folder, MODEL_CONFIG, err) &&
                    (lists_tokens || include_file(settings, folder, OLDER_TOKENS, err));
     return is_read ? g_steal_pointer(&settings) : NULL;
 }

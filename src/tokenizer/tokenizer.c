@@ -37,7 +37,7 @@ static bool read_file(tokenizer *t, const char *path, errbuf *err) {
         return error_set(err, "%s: line 1: not a token in Base64 and its rank", path);
     if (!is_tiktoken && g_str_has_suffix(name, ".model"))
         return offer_conversion(folder, name, err);
-    g_autoptr(json_t) settings = settings_read(folder, err);
+    g_autoptr(json_t) settings = settings_read(folder, t->model_folder ? t->model_folder : folder, err);
     if (!settings)
         return false;
     if (!(is_tiktoken ? token_list_read_tiktoken(t, file, json_text_at(settings, "tokenizer_class", ""), err)
@@ -84,7 +84,12 @@ static void choose_prefix(tokenizer *t) {
 }
 
 tokenizer *tokenizer_open(const char *path, errbuf *err) {
+    return tokenizer_open_for(path, NULL, err);
+}
+
+tokenizer *tokenizer_open_for(const char *path, const char *model_folder, errbuf *err) {
     g_autoptr(tokenizer) t = pipeline_new();
+    t->model_folder = model_folder;
     if (!read_any(t, path, err) || !(pipeline_finish(t, err) || error_at(err, "%s", path)))
         return NULL;
     imply_bos(t);

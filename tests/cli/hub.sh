@@ -291,12 +291,13 @@ test_what_cannot_be_scored_is_refused_before_its_weights_come() {
     echo '{"quantization": {"bits": 4, "group_size": 64}}' >hub/acme/mlx/config.json
     mv hub/acme/bin/{model.safetensors,pytorch_model.bin}
     mv hub/acme/adapter/{,adapter_}config.json
+    mv hub/acme/adapter/{model.safetensors,adapter_model.bin}
     rm hub/acme/spm/tokenizer.json
     printf '\n\016\n\005<unk>' >hub/acme/spm/tokenizer.model
     refused acme/awq "quantized with awq"
     refused acme/mlx "MLX weights"
     refused acme/bin "only in PyTorch's .bin files. This command"
-    refused acme/adapter "an adapter (LoRA)"
+    refused acme/adapter "read only from adapter_model.safetensors"
     refused acme/spm "it has no tokenizer.json. This command"
     refused acme/gguf projectors
     expect_not_in requests /storage/

@@ -57,6 +57,8 @@ static const struct {
     {"discard", AT(discard), SCORE, NULL, "Delete each download after its turn, so that one is on disk at a time"},
     {"reference", AT(reference), SCORE, "MODEL", "Also measure each model's KL divergence from this one"},
     {"tokenizer", AT(tokenizer), SCORE | TOKENIZE, "MODEL", "Take the tokenizer from here and not from each model"},
+    {"base", AT(base), SCORE | TOKENIZE, "MODEL",
+     "Apply each LoRA adapter to this model and not to the one that it names"},
     {"server", AT(server), SCORE, "URL", "Score through a vLLM or SGLang server"},
     {"concurrency", AT(concurrency), SCORE, "N", "Requests in flight to the server (default: 4)"},
 

@@ -10,7 +10,7 @@ typedef struct {
     action action;
     char **operands; /* Datasets, or results. */
     char **models, **model_files, **include;
-    char *reference, *server, *concurrency, *tokenizer;
+    char *reference, *server, *concurrency, *tokenizer, *base;
     char *input, *field, *encoding, *since, *until, *date_field, *by, *max_bytes;
     char *protocol, *chunk, *stride, *prefix;
     char *precision, *device, *kernels, *threads;

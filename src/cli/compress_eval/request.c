@@ -160,6 +160,7 @@ static bool read_scorer(scored_model_options *s, const options *o, errbuf *err) 
         (engine_options){.precision = precision, .device = o->device, .kernels = o->kernels, .n_threads = n_threads};
     s->prefix = o->prefix;
     s->tokenizer = o->tokenizer;
+    s->base = o->base;
     s->server = o->server;
     s->concurrency = concurrency;
     return true;
