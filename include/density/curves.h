@@ -41,4 +41,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(curves, curves_free)
 
 /* The run that has the panel's best checkpoint, or NULL. */
 const curve *curves_best_run(const curve_panel *p);
-void curves_print(const curves *all, FILE *out, sheet_format format);
+void curves_print(const curves *all, sheet_target *to);

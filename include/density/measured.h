@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const char *name;
 
-    double size_gb, parameters_b;
+    double size_gb, parameters_b, cache_gb_per_token, fixed_cache_gb;
     estimate value;     /* The leaderboard's mean over the datasets that every file was scored on. */
     double density;     /* ln(C_xz / C) per GB; NaN without xz, or if no better than it. */
     const char *caveat; /* What the leaderboard notes about it, or NULL. */
@@ -61,7 +61,6 @@ fit measured_calibrate(const GPtrArray *files, const catalog *c, const GArray *r
 /* Marks the files that no smaller one beats, and returns them by size. Release with g_ptr_array_unref(). */
 GPtrArray *measured_frontier(const GPtrArray *files);
 /* Lists files, the best first, with what the calibration says of each. */
-void measured_print(const GPtrArray *files, const catalog *c, const fit *calibration, bool has_context, FILE *out,
-                    sheet_format format);
-void measured_print_divergences(const GPtrArray *files, const char *reference, bool has_context, FILE *out,
-                                sheet_format format);
+void measured_print(const GPtrArray *files, const catalog *c, const fit *calibration, bool has_context,
+                    sheet_target *to);
+void measured_print_divergences(const GPtrArray *files, const char *reference, bool has_context, sheet_target *to);

@@ -87,7 +87,7 @@ void study_report_gaps(const study *s);
 /* The names of the models that have nothing for the view to show. Release with g_ptr_array_unref(). */
 GPtrArray *study_absent_models(const study *s);
 /* Prints the numbers behind the view. One that ranks lists the best first, and names it on stderr. */
-void study_list(const study *s, FILE *out, sheet_format format);
+void study_list(const study *s, sheet_target *to);
 
 #define DAYS_PER_MONTH (365.25 / 12)
 

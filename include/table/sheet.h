@@ -20,6 +20,17 @@ typedef struct sheet sheet;
 /* headers ends with NULL and is copied. csv and jsonl rows are written as they fill; the other formats wait for
  * sheet_close(), because they align their columns. */
 sheet *sheet_open(FILE *out, sheet_format format, const char *const *headers);
+
+/* Where a sheet goes, and how much of it. */
+typedef struct {
+    FILE *out;
+    sheet_format format;
+    char *const *fields; /* The columns to keep, then NULL; NULL for all. */
+    errbuf *err;         /* Says which field a sheet lacked. It then prints nothing, and has_failed is set. */
+    bool has_failed;
+} sheet_target;
+sheet *sheet_open_on(sheet_target *to, const char *const *headers);
+
 /* Cells are added from left to right; a full row starts the next. NULL text and NaN make empty cells (JSON null). */
 void sheet_add_text(sheet *s, const char *text);
 void sheet_add_integer(sheet *s, int64_t value);

@@ -62,7 +62,7 @@ void view_key_qualifiers(page *pg, const study *s, bool is_every_score_shown) {
     mark_style hollow = view_key_style(CIRCLE);
     hollow.is_hollow = true;
     if (has_hollow)
-        page_key_mark(pg, hollow, "Rests on an estimate or on ideal packing");
+        page_key_mark(pg, hollow, "Estimated, or ideal packing");
     if (has_cross)
         page_key_mark(pg, view_key_style(CROSS), "Near chance");
 }

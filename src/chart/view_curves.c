@@ -89,7 +89,9 @@ static void draw_level(panel *p, const curve *c, size_t rank) {
     g_autofree char *name = names_short(c->name),
                     *text = g_strconcat(name, c->is_ranked ? "" : " (not comparable)", NULL);
     panel_line(p, (point[]){left, right}, 2, LEVEL_LINE, OBSTACLE_LINE);
-    panel_label(p, point_between(left, right, rank % 2 ? 0.45 : 0.7), text, LABEL_TEXT, LABEL_REQUIRED);
+    point named = point_between(left, right, rank % 2 ? 0.45 : 0.7);
+    panel_mark(p, named, (mark_style){MUTED_INK, 2, 1, DIAMOND, false}, LAYER_MAIN);
+    panel_label(p, named, text, LABEL_TEXT, LABEL_REQUIRED);
 }
 
 static void find_extent(const curve_panel *subject, scale *x, scale *y) {

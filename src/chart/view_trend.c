@@ -38,7 +38,7 @@ static char *describe_months(estimate months) {
 
 static void write_words(page *pg, const study *s, const trend *t) {
     page_key_mark(pg, marks_series(0), "Record");
-    page_key_mark(pg, (mark_style){.colour = GREY, .radius = 2.8F, .opacity = 0.6F}, "Other model");
+    page_key_mark(pg, (mark_style){.colour = GREY, .radius = 2.8F, .opacity = 0.6F}, "Others");
     if (isnan(t->line.slope)) {
         page_finding(pg, "There is only one record, so no trend can be fitted.");
     } else {
@@ -117,8 +117,9 @@ bool view_trend(page *pg, const study *s, errbuf *err) {
             scale_include(&days, m->day);
             scale_include(&densities, m->density);
         }
-    scale_pad(&days, 0.07, 0.03);
     g_auto(trend) t = trend_fit(s, true);
+    scale_include(&days, t.last_day);
+    scale_pad(&days, 0.07, 0.02);
     scale_include(&densities, fitted_density(&t, t.last_day).value);
     scale_pad(&densities, 0.03, 0.14);
     write_words(pg, s, &t);

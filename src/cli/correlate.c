@@ -9,6 +9,7 @@ static typed_filter typed;
 static const GOptionEntry entries[] = {
     ONE("output-dir", options.output_dir, "Write the files here, not in the current folder", "DIR"),
     ONE("format", format_name, "Print as table (default), csv, jsonl, markdown or latex", "FORMAT"),
+    MANY("fields", options.fields, "Print only these columns", "A,B"),
     ONE("by", options.by, "Fit the rows with each value of this column apart", "COLUMN"),
     ONE("sources", options.sources_path, "Weight rows by the quality of their sources", "FILE"),
     RESULTS_OPTIONS(options.results, "Predict MMLU from what compress_eval measured"),
@@ -42,7 +43,8 @@ static bool check_options(errbuf *err) {
         return error_usage(err, "--x and --y go together");
     if (options.x && (options.output_dir || options.sources_path || options.results.paths || c->benchmarks ||
                       c->has_quantized_scores || options.filter.versions))
-        return error_usage(err, "--x and --y take only --by, --format, --add, --column and the filters on models");
+        return error_usage(err,
+                           "--x and --y take only --by, --format, --fields, --add, --column and the filters on models");
     return (!(options.by && options.results.paths) || error_usage(err, "--by and --with cannot be used together")) &&
            table_options_check_results(&options.results, err);
 }
@@ -55,6 +57,7 @@ static bool run(char **argv, errbuf *err) {
         !command_choice("--format", format_name, sheet_format_names, &format, err) || !check_options(err))
         return false;
     options.format = format;
+    table_options_split(&options.fields);
     options.catalog.needs_no_scores = options.x;
     return options.x ? run_columns(&options, err) : run_conversions(&options, err);
 }

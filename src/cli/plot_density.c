@@ -21,8 +21,9 @@ static bool run(char **argv, errbuf *err) {
     study_report_gaps(s);
     if (!o->is_list)
         return draw(s, o, err);
-    study_list(s, stdout, o->list_format);
-    return true;
+    sheet_target to = {stdout, o->list_format, o->fields, err, false};
+    study_list(s, &to);
+    return !to.has_failed;
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {

@@ -34,7 +34,7 @@ static void add_position(sheet *rows, const curve_panel *p, const curve *c, cons
     sheet_add_number(rows, at->value.value, 3);
 }
 
-void curves_print(const curves *all, FILE *out, sheet_format format) {
+void curves_print(const curves *all, sheet_target *to) {
     static const char *const training[] = {
         "dataset",          "run",    "step",           "tokens_seen", "model",
         "compression_rate", "ci_low", "ci_high",        "above_best",  "above_best_low",
@@ -42,7 +42,7 @@ void curves_print(const curves *all, FILE *out, sheet_format format) {
     static const char *const positions[] = {"dataset",          "model",  "position_first",
                                             "position_last",    "tokens", "nats_per_token",
                                             "compression_rate", "caveat", NULL};
-    sheet *rows = sheet_open(out, format, all->is_by_position ? positions : training);
+    sheet *rows = sheet_open_on(to, all->is_by_position ? positions : training);
     for (guint i = 0; i < all->panels->len; i++) {
         const curve_panel *p = all->panels->pdata[i];
         for (guint j = 0; j < p->curves->len; j++) {
@@ -55,7 +55,9 @@ void curves_print(const curves *all, FILE *out, sheet_format format) {
         }
     }
     sheet_close(rows);
-    fflush(out);
+    fflush(to->out);
+    if (to->has_failed)
+        return;
     const curve *best = curves_best_run(all->panels->pdata[0]);
     if (best)
         log_message(LOG_NOTE, "the best checkpoint is %s, at step %.0f: %.3f%%", best->best->model, best->best->x,

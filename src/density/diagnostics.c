@@ -72,26 +72,25 @@ GArray *diagnostics_fit(const catalog *c, const GArray *rows, const char *by, bo
     return diagnoses;
 }
 
-static bool shows_details(sheet_format format) {
-    return format == SHEET_CSV || format == SHEET_JSONL;
+static bool shows_details(const sheet_target *to) {
+    return to->fields || to->format == SHEET_CSV || to->format == SHEET_JSONL;
 }
 
 /* The columns are the main ones, then the details if the format shows them, then the group if there is one. */
-static sheet *open_rows(FILE *out, sheet_format format, const char *const *basics, const char *const *details,
-                        bool has_group) {
+static sheet *open_rows(sheet_target *to, const char *const *basics, const char *const *details, bool has_group) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)basics);
-    if (details && shows_details(format))
+    if (details && shows_details(to))
         g_strv_builder_addv(builder, (const char **)details);
     if (has_group)
         g_strv_builder_add(builder, "group");
     g_auto(GStrv) headers = g_strv_builder_end(builder);
-    return sheet_open(out, format, (const char *const *)headers);
+    return sheet_open_on(to, (const char *const *)headers);
 }
 
-void diagnostics_print_lines(const catalog *c, const GArray *diagnoses, FILE *out) {
+void diagnostics_print_lines(const catalog *c, const GArray *diagnoses, sheet_target *to) {
     const diagnosis *first = (diagnosis *)diagnoses->data;
-    g_autoptr(sheet) rows = open_rows(out, SHEET_CSV, conversion_headers, NULL, first->group);
+    g_autoptr(sheet) rows = open_rows(to, conversion_headers, NULL, first->group);
     for (const diagnosis *d = first; d < first + diagnoses->len; d++) {
         sheet_add_text(rows, c->benchmarks[d->benchmark].name);
         sheet_add_rounded(rows, d->conversion.to_mmlu.slope, CONVERSION_DECIMALS);
@@ -120,7 +119,7 @@ static void add_details(sheet *rows, const line *l, const fit *f) {
         sheet_add_number(rows, details[i], 0);
 }
 
-static void add_diagnosis(sheet *rows, const catalog *c, const diagnosis *d, sheet_format format) {
+static void add_diagnosis(sheet *rows, const catalog *c, const diagnosis *d, const sheet_target *to) {
     const conversion *v = &d->conversion;
     g_autofree char *path = conversion_path(c, d->benchmark, v);
     bool is_weak = conversion_exists(v) && conversion_is_weak(v);
@@ -132,7 +131,7 @@ static void add_diagnosis(sheet *rows, const catalog *c, const diagnosis *d, she
     sheet_add_number(rows, v->to_mmlu.slope, 4);
     sheet_add_number(rows, v->to_mmlu.intercept, 3);
     add_uncertainty(rows, &v->to_mmlu, &v->fit, g_strchomp(flags));
-    if (shows_details(format)) {
+    if (shows_details(to)) {
         add_details(rows, &v->to_mmlu, &v->fit);
         sheet_add_integer(rows, (int64_t)d->n_extrapolated);
         sheet_add_integer(rows, (int64_t)d->n_out_of_range);
@@ -141,15 +140,15 @@ static void add_diagnosis(sheet *rows, const catalog *c, const diagnosis *d, she
         sheet_add_text(rows, d->group);
 }
 
-void diagnostics_print(const catalog *c, const GArray *diagnoses, FILE *out, sheet_format format) {
+void diagnostics_print(const catalog *c, const GArray *diagnoses, sheet_target *to) {
     static const char *const basics[] = {"Benchmark name", "fit path",          "n", "r_squared", "slope",
                                          "intercept",      UNCERTAINTY_HEADERS, NULL};
     static const char *const details[] = {DETAIL_HEADERS,   "score_min",      "score_max",
                                           "n_extrapolated", "n_out_of_range", NULL};
     const diagnosis *first = (diagnosis *)diagnoses->data;
-    g_autoptr(sheet) rows = open_rows(out, format, basics, details, first->group);
+    g_autoptr(sheet) rows = open_rows(to, basics, details, first->group);
     for (const diagnosis *d = first; d < first + diagnoses->len; d++)
-        add_diagnosis(rows, c, d, format);
+        add_diagnosis(rows, c, d, to);
 }
 
 GArray *diagnostics_fit_columns(const double *x, const double *y, const char *const *by, const GArray *rows) {
@@ -166,12 +165,12 @@ GArray *diagnostics_fit_columns(const double *x, const double *y, const char *co
     return fits;
 }
 
-void diagnostics_print_fits(const char *x_name, const char *y_name, const group_fit *fits, size_t n_fits, FILE *out,
-                            sheet_format format) {
+void diagnostics_print_fits(const char *x_name, const char *y_name, const group_fit *fits, size_t n_fits,
+                            sheet_target *to) {
     static const char *const basics[] = {"x", "y", "n", "slope", "intercept", "r", "r_squared", UNCERTAINTY_HEADERS,
                                          NULL};
     static const char *const details[] = {DETAIL_HEADERS, "x_min", "x_max", "p_value", NULL};
-    g_autoptr(sheet) rows = open_rows(out, format, basics, details, fits->group);
+    g_autoptr(sheet) rows = open_rows(to, basics, details, fits->group);
     for (const group_fit *g = fits; g < fits + n_fits; g++) {
         const fit *f = &g->fit;
         sheet_add_text(rows, x_name);
@@ -182,7 +181,7 @@ void diagnostics_print_fits(const char *x_name, const char *y_name, const group_
         sheet_add_number(rows, f->r, 3);
         sheet_add_number(rows, f->r_squared, 3);
         add_uncertainty(rows, &f->line, f, f->fault ? f->fault : fit_is_weak(f) ? "weak" : "");
-        if (shows_details(format)) {
+        if (shows_details(to)) {
             add_details(rows, &f->line, f);
             sheet_add_number(rows, f->p_value, 0);
         }

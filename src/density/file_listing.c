@@ -3,8 +3,8 @@
 
 #include "density/comparable.h"
 
-void measured_print(const GPtrArray *files, const catalog *c, const fit *calibration, bool has_context, FILE *out,
-                    sheet_format format) {
+void measured_print(const GPtrArray *files, const catalog *c, const fit *calibration, bool has_context,
+                    sheet_target *to) {
     const char *const headers[] = {"model",
                                    "size_gb",
                                    "compression_rate",
@@ -21,7 +21,7 @@ void measured_print(const GPtrArray *files, const catalog *c, const fit *calibra
                                    "caveat",
                                    has_context ? "memory_gb" : NULL,
                                    NULL};
-    g_autoptr(sheet) rows = sheet_open(out, format, headers);
+    g_autoptr(sheet) rows = sheet_open_on(to, headers);
     for (size_t i = 0; i < files->len; i++) {
         const measured_file *f = files->pdata[i];
         sheet_add_text(rows, f->name);
@@ -40,8 +40,7 @@ void measured_print(const GPtrArray *files, const catalog *c, const fit *calibra
     }
 }
 
-void measured_print_divergences(const GPtrArray *files, const char *reference, bool has_context, FILE *out,
-                                sheet_format format) {
+void measured_print_divergences(const GPtrArray *files, const char *reference, bool has_context, sheet_target *to) {
     const char *const headers[] = {"model",
                                    "size_gb",
                                    "kl_divergence",
@@ -52,7 +51,7 @@ void measured_print_divergences(const GPtrArray *files, const char *reference, b
                                    "reference",
                                    has_context ? "memory_gb" : NULL,
                                    NULL};
-    g_autoptr(sheet) rows = sheet_open(out, format, headers);
+    g_autoptr(sheet) rows = sheet_open_on(to, headers);
     for (size_t i = 0; i < files->len; i++) {
         const measured_file *f = files->pdata[i];
         sheet_add_text(rows, f->name);

@@ -144,7 +144,8 @@ GPtrArray *filter_files(const filter *f, const catalog *c, measured *m) {
     GPtrArray *files = g_ptr_array_new();
     for (size_t i = 0; m && i < m->files->len; i++) {
         measured_file *file = m->files->pdata[i];
-        file->memory_gb = file->size_gb + row_cache_gb(f, c, file->row);
+        double own_gb = cache_gb(f, file->cache_gb_per_token, file->fixed_cache_gb);
+        file->memory_gb = file->size_gb + (isnan(own_gb) ? row_cache_gb(f, c, file->row) : own_gb);
         if (keeps_model(f, c, file->row) && keeps_amounts(f, file->size_gb, file->memory_gb, file->parameters_b))
             g_ptr_array_add(files, file);
     }

@@ -30,8 +30,8 @@ static void add_flags(sheet *rows, const study *s, const standing *m, int b) {
     sheet_add_text(rows, study_size_doubt(s, m));
 }
 
-static void list_densities(const study *s, FILE *out, sheet_format format) {
-    g_autoptr(sheet) rows = sheet_open(out, format, (const char *[]){SCORE_HEADERS, FLAG_HEADERS, NULL});
+static void list_densities(const study *s, sheet_target *to) {
+    g_autoptr(sheet) rows = sheet_open_on(to, (const char *[]){SCORE_HEADERS, FLAG_HEADERS, NULL});
     for (const standing *m = s->models; m < s->models + s->n_models; m++)
         for (int b = 0; b < s->catalog->n_benchmarks; b++)
             if (!isnan(study_score(s, m, b))) {
@@ -94,7 +94,7 @@ static const standing *put_answer_first(const study *s, GPtrArray *models) {
     return best;
 }
 
-static void list_pareto(const study *s, FILE *out, sheet_format format) {
+static void list_pareto(const study *s, sheet_target *to) {
     const filter *f = &s->options->filter;
     g_autoptr(GPtrArray) models = g_ptr_array_new();
     for (standing *m = s->models; m < s->models + s->n_models; m++)
@@ -102,9 +102,8 @@ static void list_pareto(const study *s, FILE *out, sheet_format format) {
             g_ptr_array_add(models, m);
     g_ptr_array_sort(models, compare_models);
     const standing *best = put_answer_first(s, models);
-    sheet *rows = sheet_open(out, format,
-                             (const char *[]){SCORE_HEADERS, "mmlu_low", "mmlu_high", FLAG_HEADERS, "n_scores",
-                                              f->context_tokens > 0 ? "memory_gb" : NULL, NULL});
+    sheet *rows = sheet_open_on(to, (const char *[]){SCORE_HEADERS, "mmlu_low", "mmlu_high", FLAG_HEADERS, "n_scores",
+                                                     f->context_tokens > 0 ? "memory_gb" : NULL, NULL});
     for (size_t i = 0; i < models->len; i++) {
         const standing *m = models->pdata[i];
         add_score(rows, s, m, m->basis);
@@ -116,15 +115,16 @@ static void list_pareto(const study *s, FILE *out, sheet_format format) {
             sheet_add_number(rows, filter_memory_gb(f, s->catalog, m->row), 3);
     }
     sheet_close(rows);
-    fflush(out);
+    fflush(to->out);
+    if (to->has_failed)
+        return;
     name_best_model(s, best);
 }
 
-static void list_records(const study *s, FILE *out, sheet_format format) {
+static void list_records(const study *s, sheet_target *to) {
     g_auto(trend) t = trend_fit(s, true);
-    g_autoptr(sheet) rows = sheet_open(out, format,
-                                       (const char *[]){SCORE_HEADERS, "equivalent_density", "doubling_months",
-                                                        "doubling_low", "doubling_high", NULL});
+    g_autoptr(sheet) rows = sheet_open_on(to, (const char *[]){SCORE_HEADERS, "equivalent_density", "doubling_months",
+                                                               "doubling_low", "doubling_high", NULL});
     for (size_t i = 0; i < s->records->len; i++) {
         const standing *m = s->records->pdata[i];
         add_score(rows, s, m, m->basis);
@@ -135,11 +135,10 @@ static void list_records(const study *s, FILE *out, sheet_format format) {
     }
 }
 
-static void list_fitted_points(const study *s, FILE *out, sheet_format format) {
+static void list_fitted_points(const study *s, sheet_target *to) {
     const catalog *c = s->catalog;
-    g_autoptr(sheet) rows = sheet_open(
-        out, format,
-        (const char *[]){"model", "benchmark", "score", "target", "target_score", "fitted", "residual", NULL});
+    g_autoptr(sheet) rows = sheet_open_on(
+        to, (const char *[]){"model", "benchmark", "score", "target", "target_score", "fitted", "residual", NULL});
     for (int b = MMLU + 1; b < c->n_benchmarks; b++) {
         const conversion *v = &s->conversions[b];
         for (const standing *m = s->models; m < s->models + s->n_models; m++) {
@@ -158,17 +157,19 @@ static void list_fitted_points(const study *s, FILE *out, sheet_format format) {
     }
 }
 
-static void list_files(const study *s, FILE *out, sheet_format format) {
+static void list_files(const study *s, sheet_target *to) {
     const measured_file *best = study_best_file(s);
     g_autoptr(GPtrArray) files = g_ptr_array_copy(s->files, NULL, NULL);
     if (best && g_ptr_array_remove(files, (void *)best))
         g_ptr_array_insert(files, 0, (void *)best);
     bool is_divergence = s->options->view == VIEW_DIVERGENCE, has_context = s->options->filter.context_tokens > 0;
     if (is_divergence)
-        measured_print_divergences(files, s->measured->settings.reference, has_context, out, format);
+        measured_print_divergences(files, s->measured->settings.reference, has_context, to);
     else
-        measured_print(files, s->catalog, &s->calibration, has_context, out, format);
-    fflush(out);
+        measured_print(files, s->catalog, &s->calibration, has_context, to);
+    fflush(to->out);
+    if (to->has_failed)
+        return;
     g_autofree char *budget = describe_budget(&s->options->filter);
     if (!best)
         log_message(LOG_WARNING, "no file%s is known to fit and can be ranked", budget);
@@ -179,15 +180,15 @@ static void list_files(const study *s, FILE *out, sheet_format format) {
                     budget, best->name, best->value.value, best->size_gb);
 }
 
-void study_list(const study *s, FILE *out, sheet_format format) {
+void study_list(const study *s, sheet_target *to) {
     switch (s->options->view) {
-    case VIEW_DENSITY: list_densities(s, out, format); break;
-    case VIEW_PARETO: list_pareto(s, out, format); break;
-    case VIEW_TREND: list_records(s, out, format); break;
-    case VIEW_FITS: list_fitted_points(s, out, format); break;
+    case VIEW_DENSITY: list_densities(s, to); break;
+    case VIEW_PARETO: list_pareto(s, to); break;
+    case VIEW_TREND: list_records(s, to); break;
+    case VIEW_FITS: list_fitted_points(s, to); break;
     case VIEW_COMPRESSION:
-    case VIEW_DIVERGENCE: list_files(s, out, format); break;
+    case VIEW_DIVERGENCE: list_files(s, to); break;
     case VIEW_TRAINING:
-    case VIEW_POSITION: curves_print(s->curves, out, format); break;
+    case VIEW_POSITION: curves_print(s->curves, to); break;
     }
 }

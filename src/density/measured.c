@@ -42,6 +42,8 @@ static measured_file *describe(const board *b, const board_entry *entry) {
                        .size_gb = r->size_gb > 1e-9 ? r->size_gb : NAN,
                        .parameters_b = r->parameters > 0 ? r->parameters / 1e9 : NAN,
                        .value = comparable_estimate(b, entry, b->columns->len),
+                       .cache_gb_per_token = r->cache_bytes_per_token / 1e9,
+                       .fixed_cache_gb = r->cache_fixed_bytes / 1e9,
                        .density = NAN,
                        .caveat = is_rate && board_entry_any_cell(b, entry, row_is_lossy) ? MEASURED_LOSSY
                                  : is_rate && row_is_chat_tuned(r)                       ? "tuned for chat"

@@ -15,7 +15,7 @@ enum { MAX_ALIGNED_WIDTH = 160 }; /* One huge cell must not widen every row. */
 typedef struct {
     char *json_key;
     size_t width;
-    bool is_right_aligned;
+    bool is_right_aligned, is_hidden;
 } column;
 
 struct sheet {
@@ -24,6 +24,8 @@ struct sheet {
     bool is_terminal;
     column *columns;
     size_t n_columns, next_column;
+    size_t first_shown, last_shown; /* The first is n_columns if none is. */
+    size_t cell_start;              /* In pending, before its key or comma. */
     GString *pending; /* The unfinished row; in an aligned format, every cell so far, each ended by a NUL. */
 };
 
@@ -42,9 +44,10 @@ static size_t display_width(const char *text) {
 
 /* Returns where the cell's text starts in s->pending. */
 static size_t start_cell(sheet *s) {
+    s->cell_start = s->pending->len;
     if (s->format == SHEET_JSONL)
         g_string_append(s->pending, s->columns[s->next_column].json_key);
-    else if (s->format == SHEET_CSV && s->next_column > 0)
+    else if (s->format == SHEET_CSV && s->next_column > s->first_shown)
         g_string_append_c(s->pending, ',');
     return s->pending->len;
 }
@@ -52,11 +55,13 @@ static size_t start_cell(sheet *s) {
 static void finish_cell(sheet *s, size_t start) {
     column *c = &s->columns[s->next_column];
     s->next_column = (s->next_column + 1) % s->n_columns;
-    if (is_aligned(s)) {
+    if (c->is_hidden)
+        g_string_truncate(s->pending, s->cell_start);
+    if (is_aligned(s) && !c->is_hidden) {
         size_t width = display_width(s->pending->str + start);
         c->width = CLAMP(width, c->width, MAX_ALIGNED_WIDTH);
         g_string_append_c(s->pending, '\0');
-    } else if (s->next_column == 0) {
+    } else if (!is_aligned(s) && s->next_column == 0 && s->first_shown < s->n_columns) {
         g_string_append(s->pending, s->format == SHEET_JSONL ? "}\n" : "\n");
         fwrite(s->pending->str, 1, s->pending->len, s->out);
         g_string_truncate(s->pending, 0);
@@ -132,22 +137,46 @@ void sheet_add_flag(sheet *s, bool value) {
         add_literal(s, value ? "true" : "false");
 }
 
+static bool choose_columns(sheet *s, const char *const *headers, char *const *fields, errbuf *err) {
+    for (size_t i = 0; i < s->n_columns; i++)
+        s->columns[i].is_hidden = fields && !g_strv_contains((const char *const *)fields, headers[i]);
+    for (; fields && *fields; fields++)
+        if (!g_strv_contains(headers, *fields)) {
+            for (size_t i = 0; i < s->n_columns; i++)
+                s->columns[i].is_hidden = true;
+            g_autofree char *suggestion = text_suggest(*fields, headers);
+            return error_usage(err, "these rows have no field \"%s\"; %s", *fields, suggestion);
+        }
+    return true;
+}
+
 sheet *sheet_open(FILE *out, sheet_format format, const char *const *headers) {
+    return sheet_open_on(&(sheet_target){.out = out, .format = format}, headers);
+}
+
+sheet *sheet_open_on(sheet_target *to, const char *const *headers) {
     sheet *s = g_new(sheet, 1);
     size_t n_columns = g_strv_length((char **)headers);
-    *s = (sheet){.out = out,
-                 .format = format,
-                 .is_terminal = isatty(fileno(out)),
+    *s = (sheet){.out = to->out,
+                 .format = to->format,
+                 .is_terminal = isatty(fileno(to->out)),
                  .columns = g_new0(column, n_columns),
                  .n_columns = n_columns,
+                 .first_shown = n_columns,
                  .pending = g_string_new(NULL)};
+    to->has_failed |= !choose_columns(s, headers, to->fields, to->err);
+    for (size_t i = 0; i < n_columns; i++)
+        if (!s->columns[i].is_hidden) {
+            s->first_shown = MIN(s->first_shown, i);
+            s->last_shown = i;
+        }
     for (size_t i = 0; i < n_columns; i++) {
-        if (format != SHEET_JSONL) {
+        if (s->format != SHEET_JSONL) {
             sheet_add_text(s, headers[i]);
             continue;
         }
         g_autofree char *valid = g_utf8_make_valid(headers[i], -1);
-        GString *key = g_string_new(i ? "," : "{");
+        GString *key = g_string_new(i > s->first_shown ? "," : "{");
         escape_json(key, valid);
         s->columns[i].json_key = g_string_free(g_string_append_c(key, ':'), FALSE);
     }
@@ -163,12 +192,15 @@ static void append_repeated(GString *line, char c, size_t n) {
 static const char *print_row(const sheet *s, const char *cell) {
     bool is_markdown = s->format == SHEET_MARKDOWN;
     g_autoptr(GString) line = g_string_new(is_markdown ? "| " : "");
-    for (const column *c = s->columns; c < s->columns + s->n_columns; c++, cell += strlen(cell) + 1) {
+    for (const column *c = s->columns; c < s->columns + s->n_columns; c++) {
+        if (c->is_hidden)
+            continue;
         size_t width = display_width(cell), padding = c->width - MIN(width, c->width);
         append_repeated(line, ' ', c->is_right_aligned ? padding : 0);
         g_string_append(line, cell);
         append_repeated(line, ' ', c->is_right_aligned ? 0 : padding);
-        bool is_last = c == s->columns + s->n_columns - 1;
+        bool is_last = c == s->columns + s->last_shown;
+        cell += strlen(cell) + 1;
         g_string_append(line, is_markdown ? " | " : s->format != SHEET_LATEX ? "  " : is_last ? " \\\\" : " & ");
     }
     fprintf(s->out, "%s\n", g_strchomp(line->str));
@@ -178,6 +210,8 @@ static const char *print_row(const sheet *s, const char *cell) {
 static void print_markdown_rule(const sheet *s) {
     g_autoptr(GString) line = g_string_new("|");
     for (const column *c = s->columns; c < s->columns + s->n_columns; c++) {
+        if (c->is_hidden)
+            continue;
         append_repeated(line, '-', c->width + 1);
         g_string_append(line, c->is_right_aligned ? ":|" : "-|");
     }
@@ -187,7 +221,7 @@ static void print_markdown_rule(const sheet *s) {
 static void print_latex_start(const sheet *s) {
     fputs("\\begin{tabular}{", s->out);
     for (const column *c = s->columns; c < s->columns + s->n_columns; c++)
-        fputc(c->is_right_aligned ? 'r' : 'l', s->out);
+        fputs(c->is_hidden ? "" : c->is_right_aligned ? "r" : "l", s->out);
     fputs("}\n\\toprule\n", s->out);
 }
 
@@ -210,7 +244,7 @@ void sheet_close(sheet *s) {
         return;
     while (s->next_column > 0)
         add_literal(s, NULL);
-    if (is_aligned(s))
+    if (is_aligned(s) && s->first_shown < s->n_columns)
         print_aligned(s);
     for (size_t i = 0; i < s->n_columns; i++)
         g_free(s->columns[i].json_key);

@@ -111,3 +111,42 @@ test_divergence_against_size() {
     expect_status 1 plot_density --view divergence --with "$ROOT/docs/figures/results.csv"
     expect_in stderr "--reference"
 }
+
+test_a_measured_file_knows_its_cache() {
+    # 2 layers x 2 key-value heads x 16 x 2 bytes, for keys and for values.
+    compress_eval -qq -m "$MODELS/llama" --chunk 64 "$TEXT" --format csv >rows.csv
+    list --view compression --with rows.csv --context 1000
+    expect_near "$(jq '.memory_gb - .size_gb' stdout)" 0.000256 1e-12
+    expect_status 1 plot_density --view compression --with rows.csv --list --context 1024k --max-size 0.2
+}
+
+test_a_training_run_from_its_folder() {
+    mkdir run && cp -r "$MODELS/llama" run/checkpoint-10 && cp -r "$MODELS/qwen2" run/checkpoint-9
+    compress_eval -qq -m 'run/checkpoint-*' -m xz --chunk 64 "$TEXT" --results results --format jsonl >stdout
+    local rates best
+    rates=$(jq -s 'map(select(.step)) | sort_by(.step) | .[].compression_rate' stdout | xargs)
+    best=$(jq -s 'map(select(.step)) | min_by(.compression_rate).step' stdout)
+    list --view training --with results
+    expect_equal "$(field step | xargs)" "9 10 null"
+    expect_equal "$(field compression_rate .step | xargs)" "$rates"
+    expect_equal "$(field step .best)" "$best"
+    expect_equal "$(field above_best_high .best)" 0
+    expect_equal "$(field best '.above_best_high > .above_best')" false
+    words --view training --with results
+    expect_in words "step $best"
+    expect_in words "band of the gap"
+    expect_status 1 plot_density --view training --with results --model xz
+}
+
+test_loss_by_position_adds_up_to_the_whole() {
+    compress_eval -qq -m "$MODELS/llama" --chunk 64 "$TEXT" --results results --format jsonl >stdout
+    local nats
+    nats=$(jq '.tokens * (.token_perplexity | log)' stdout)
+    list --view position --with results
+    expect_equal "$(field position_last | xargs)" "1 2 4 8 16 32 64"
+    expect_near "$(jq -s 'map(.tokens * .nats_per_token) | add' stdout)" "$nats" 0 1e-6
+    words --view position --with results --width 3.3in
+    expect_in words "Tokens of context"
+    expect_status 1 plot_density --view position --with "$ROOT/docs/figures/results.csv"
+    expect_in stderr --positions
+}

@@ -145,6 +145,19 @@ test_guessers_and_coding_scores_set_no_record() {
     expect_equal "$(field near_chance '.model == "Guesser"')" true
 }
 
+test_only_the_fields_that_were_asked_for() {
+    local -A expected=([csv]="score,size_gb 35.1,4.08" [jsonl]='{"score":35.1,"size_gb":4.08}'
+        [table]="score  size_gb 35.10    4.080" [markdown]="| score | size_gb | |------:|--------:| | 35.10 |   4.080 |"
+        [latex]='\begin{tabular}{rr} \toprule score & size\_gb \\ \midrule 35.10 &    4.080 \\ \bottomrule \end{tabular}')
+    local format
+    for format in "${!expected[@]}"; do
+        succeeds plot_density --list --until 2023-03 --fields score,size_gb --format "$format"
+        expect_equal "$(paste -sd' ' stdout)" "${expected[$format]}"
+    done
+    expect_status 2 plot_density --list --fields model,size
+    expect_equal "$(wc -c <stdout)" 0
+}
+
 test_above_chance() {
     list --above-chance
     # -ln(1 - (56.7 - 25) / 75) / 1.79, and -ln(1 - (23.9 - 10) / 90) / 7.87

@@ -18,14 +18,12 @@ typedef enum { LINES, DIAGNOSTICS, CALIBRATION, PREDICTIONS, N_REPORTS } report_
 static const char *const file_names[N_REPORTS] = {"to_mmlu.csv", "correlation-diagnostics.csv", "compression-fit.csv",
                                                   "predictions.csv"};
 
-static void print_report(const findings *f, report_kind kind, FILE *out, sheet_format format) {
+static void print_report(const findings *f, report_kind kind, sheet_target *to) {
     switch (kind) {
-    case LINES: diagnostics_print_lines(f->catalog, f->diagnoses, out); break;
-    case DIAGNOSTICS: diagnostics_print(f->catalog, f->diagnoses, out, format); break;
-    case CALIBRATION:
-        diagnostics_print_fits("compression_rate", "mmlu_equivalent", &f->calibration, 1, out, format);
-        break;
-    default: measured_print(f->files, f->catalog, &f->calibration.fit, f->has_context, out, format); break;
+    case LINES: diagnostics_print_lines(f->catalog, f->diagnoses, to); break;
+    case DIAGNOSTICS: diagnostics_print(f->catalog, f->diagnoses, to); break;
+    case CALIBRATION: diagnostics_print_fits("compression_rate", "mmlu_equivalent", &f->calibration, 1, to); break;
+    default: measured_print(f->files, f->catalog, &f->calibration.fit, f->has_context, to); break;
     }
 }
 
@@ -39,7 +37,7 @@ static bool write_files(const findings *f, const char *folder, errbuf *err) {
     for (int i = 0; ok && i < n_files; i++) {
         g_autofree char *path = g_build_filename(folder, file_names[i], NULL);
         if ((ok = (files[i] = output_open(path, err))))
-            print_report(f, i, output_stream(files[i]), SHEET_CSV);
+            print_report(f, i, &(sheet_target){.out = output_stream(files[i]), .format = SHEET_CSV});
     }
     for (int i = 0; i < n_files; i++)
         if (ok)
@@ -97,8 +95,9 @@ bool run_conversions(const correlate_options *o, errbuf *err) {
     const char *folder = o->output_dir ? o->output_dir : o->by || m || o->sources_path || has_filter(o) ? NULL : ".";
     if (folder && !write_files(&f, folder, err))
         return false;
-    print_report(&f, m ? PREDICTIONS : DIAGNOSTICS, stdout, o->format);
-    return true;
+    sheet_target to = {stdout, o->format, o->fields, err, false};
+    print_report(&f, m ? PREDICTIONS : DIAGNOSTICS, &to);
+    return !to.has_failed;
 }
 
 typedef struct {
@@ -122,8 +121,9 @@ static bool print_pair(const correlate_options *o, const column_pair *p, errbuf 
     if (!o->by && first->fit.fault)
         return error_set(err, "%s: cannot fit \"%s\" to \"%s\": %s", p->table_name, p->y_name, p->x_name,
                          first->fit.fault);
-    diagnostics_print_fits(p->x_name, p->y_name, first, fits->len, stdout, o->format);
-    return true;
+    sheet_target to = {stdout, o->format, o->fields, err, false};
+    diagnostics_print_fits(p->x_name, p->y_name, first, fits->len, &to);
+    return !to.has_failed;
 }
 
 /* Only a table of models can be filtered or added to. */

@@ -10,6 +10,7 @@ typedef struct {
     measured_options results;
     filter filter;
     sheet_format format;
+    char **fields;
 } correlate_options;
 
 /* Fits the conversions to MMLU, writes their files, and prints them or what they predict for measured files. */

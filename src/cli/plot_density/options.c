@@ -24,6 +24,7 @@ static const GOptionEntry entries[] = {
     {"list", 0, 0, G_OPTION_ARG_NONE, &options.is_list, "Print the view's numbers and draw nothing", NULL},
     ONE("format", typed.format,
         "With --list: table (default), csv, jsonl, markdown or latex; else webp, png, svg or pdf", "FORMAT"),
+    MANY("fields", options.fields, "With --list: print only these columns", "A,B"),
     ONE("size", typed.size, "The figure's size in pixels (2160x1260)", "WxH"),
     ONE("width", typed.width, "The figure's width in print, as in 3.3in, 84mm or 240pt", "LENGTH"),
     ONE("height", typed.height, "Its height in print (to suit the content)", "LENGTH"),
@@ -133,6 +134,8 @@ static bool read_printed_size(chart_options *o, errbuf *err) {
 
 static bool read_image_options(errbuf *err) {
     int format = CHART_WEBP;
+    if (options.fields)
+        return error_usage(err, "--fields is for --list");
     if (!command_choice("--format without --list", typed.format, chart_format_names, &format, err))
         return false;
     if (!options.chart.path)
@@ -157,6 +160,7 @@ static bool read_list_options(errbuf *err) {
     if (!command_choice("--format", typed.format, sheet_format_names, &format, err))
         return false;
     options.list_format = format;
+    table_options_split(&options.fields);
     return true;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     study_options study;
     gboolean is_list;
     sheet_format list_format;
+    char **fields;
     chart_options chart;
 } plot_options;
 
