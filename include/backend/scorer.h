@@ -7,11 +7,12 @@ typedef struct scorer scorer;
 
 /* Each kind embeds this as its first member. */
 struct scorer {
-    const char *kind;                  /* "engine", "server" or "libllama" */
-    const char *kernels;               /* NULL where the kind has none. */
-    size_t context;                    /* The most inputs that one window may have. */
-    size_t batch_tokens;               /* How many inputs one call should get. */
-    uint64_t size_bytes, n_parameters; /* 0 when unknown. */
+    const char *kind;                                  /* "engine", "server" or "libllama" */
+    const char *kernels;                               /* NULL where the kind has none. */
+    size_t context;                                    /* The most inputs that one window may have. */
+    size_t batch_tokens;                               /* How many inputs one call should get. */
+    uint64_t size_bytes, n_parameters;                 /* 0 when unknown. */
+    uint64_t cache_bytes_per_token, cache_fixed_bytes; /* Likewise. */
     digest model_digest;
 
     /* As engine_score(). */

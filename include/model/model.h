@@ -255,9 +255,16 @@ model *model_open_adapted(const checkpoint *base, const checkpoint *adapter, err
 void model_close(model *m); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(model, model_close)
 
+/* The keys, values and states of a context. Sliding windows count as full, among the fixed bytes. */
+typedef struct {
+    uint64_t bytes_per_token, fixed_bytes;
+} model_cache_size;
+model_cache_size model_measure_cache(const model *m);
+
 /* Refuses a config.json, unless it is that of a causal language model of a known family; or an adapter_config.json,
  * unless it can be followed exactly. */
 bool model_check_config(const json_t *config, errbuf *err);
+
 /* Whether model_open() refuses c only because it is a GGUF with an architecture, RoPE type, weight or format that the
  * engine does not know, so that libllama may yet run it. False for a damaged model and for an encoder. */
 bool model_is_unknown_gguf(const checkpoint *c);

@@ -28,6 +28,8 @@ scorer *engine_scorer_new(checkpoint *c, checkpoint *adapter, model *m) {
         .context = m->context,
         .size_bytes = checkpoint_size_bytes(c) + (adapter ? checkpoint_size_bytes(adapter) : 0),
         .n_parameters = m->n_parameters,
+        .cache_bytes_per_token = model_measure_cache(m).bytes_per_token,
+        .cache_fixed_bytes = model_measure_cache(m).fixed_bytes,
         .score = score,
         .close = close_all,
     };

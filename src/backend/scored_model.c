@@ -178,6 +178,8 @@ scored_model *scored_model_load(const char *path, const scored_model_options *op
             options->needs_digest || options->shares_tokens ? tokenizer_digest(s->tokenizer) : (digest){0},
         .size_bytes = s->scorer->size_bytes,
         .n_parameters = s->scorer->n_parameters,
+        .cache_bytes_per_token = s->scorer->cache_bytes_per_token,
+        .cache_fixed_bytes = s->scorer->cache_fixed_bytes,
         .has_chat_template = tokenizer_has_chat_template(s->tokenizer),
     };
     return g_steal_pointer(&s);
