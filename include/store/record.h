@@ -37,21 +37,24 @@ typedef enum {
     N_SERIES
 } series;
 
-enum { N_BLOCKS = 20, N_POSITION_BINS = 26 };
+enum { N_BLOCKS = 20, N_POSITION_BINS = 22, FIRST_BIN_POSITIONS = 16 };
 
 /* The window's sums, by the twentieth of the text's bytes in which each token starts. */
 typedef struct {
     uint64_t sums[N_SERIES][N_BLOCKS];
 } record_blocks;
 
-/* The window's loss by how many tokens stand before a target: 1, 2, 3 to 4, 5 to 8, and so on. */
+/* The window's loss by how many tokens stand before a target: 1 to 16, 17 to 32, 33 to 64, and so on. The loss of fewer
+ * first tokens would tell which they are to anyone who has the model. */
 typedef struct {
     uint64_t first, last; /* Both are 0 if there is no such account. */
     uint64_t micronats[N_POSITION_BINS];
 } record_positions;
 
 static inline size_t position_bin(uint64_t position) {
-    return position > 1 ? MIN(g_bit_storage(position - 1), N_POSITION_BINS - 1) : 0;
+    return position > FIRST_BIN_POSITIONS
+               ? MIN(g_bit_storage((position - 1) / FIRST_BIN_POSITIONS), N_POSITION_BINS - 1)
+               : 0;
 }
 
 typedef struct {

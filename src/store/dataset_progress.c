@@ -124,7 +124,7 @@ static void add_positions(dataset_progress *progress, const window_record *r) {
     for (uint64_t first = own->first, last; own->last && first <= own->last; first = last + 1) {
         size_t bin = position_bin(first);
         position_sum *sum = &progress->positions[bin];
-        last = bin + 1 < N_POSITION_BINS ? MIN(UINT64_C(1) << bin, own->last) : own->last;
+        last = bin + 1 < N_POSITION_BINS ? MIN((uint64_t)FIRST_BIN_POSITIONS << bin, own->last) : own->last;
         sum->first = sum->n_tokens ? MIN(sum->first, first) : first;
         sum->last = MAX(sum->last, last);
         sum->n_tokens = count_add(sum->n_tokens, last - first + 1);

@@ -132,12 +132,12 @@ test_the_change_from_a_base_is_the_paired_one_of_a_reference() {
 }
 
 test_loss_by_position_is_the_sum_of_the_tokens_there() {
-    rows -m "$TINY" -m xz --chunk 24 --positions --per-token tokens.csv --results results "$TEXTS"
+    rows -m "$TINY" -m xz --chunk 100 --positions --per-token tokens.csv --results results "$TEXTS"
     expect_equal "$(field group .position_first | paste -sd,)" \
-        "position 1,position 2,positions 3-4,positions 5-8,positions 9-16,positions 17-24"
+        "positions 1-16,positions 17-32,positions 33-64,positions 65-100"
     local first last tokens nats
     while read -r first last tokens nats; do
-        awk -F, -v first="$first" -v last="$last" 'NR > 1 && $5 % 24 + 1 >= first && $5 % 24 + 1 <= last { n++; sum += $7 }
+        awk -F, -v first="$first" -v last="$last" 'NR > 1 && $5 % 100 + 1 >= first && $5 % 100 + 1 <= last { n++; sum += $7 }
             END { printf "%d %.6f\n", n, sum }' tokens.csv >sums
         expect_equal "$tokens" "$(cut -d' ' -f1 sums)"
         expect_near "$nats" "$(cut -d' ' -f2 sums)" 1e-3
@@ -149,7 +149,7 @@ test_loss_by_position_is_the_sum_of_the_tokens_there() {
     succeeds compress_eval report first
     expect_in stdout "texts.jsonl, by position in the chunk"
     succeeds compress_eval report results --format jsonl
-    expect_not_in stdout "position 1"
+    expect_not_in stdout "positions 1-16"
 }
 
 test_a_sweep_gives_each_model_the_digits_of_a_run_of_its_own() {
