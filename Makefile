@@ -74,7 +74,7 @@ SOURCES := $(foreach layer,$(LAYERS),$(call sources,$(layer))) \
 # A file that a program carries within itself: `#include "PATH.inc"` gives its bytes and a NUL, for an initializer.
 EMBEDDED := $(patsubst %,$(BUILD)/%.inc,data/llm.csv data/sources.csv $(wildcard src/report/page/*))
 
-.PHONY: all tools check test sanitize fuzz format lint demo figures bench setup always install uninstall dist clean \
+.PHONY: all tools check test sanitize races fuzz format lint demo figures bench setup always install uninstall dist clean \
 	distclean
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
@@ -119,6 +119,11 @@ SANITIZED := CC=clang BUILD=build/sanitize BIN=build/sanitize \
 	CFLAGS='-O1 -g -Werror -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 sanitize:
 	SANITIZED=1 $(MAKE) $(SANITIZED) check
+
+# ThreadSanitizer cannot share that build. It needs only the one program that starts threads.
+races:
+	$(MAKE) CC=clang NVCC= BUILD=build/races BIN=build/races CFLAGS='-O1 -g -Werror -fsanitize=thread -DTHREAD_SANITIZED' build/races/compress_eval
+	tests/threads.sh build/races/compress_eval
 
 FUZZ_SECONDS ?= 10
 SANITIZED_FUZZERS := $(FUZZERS:$(BUILD)/%=build/sanitize/%)

@@ -13,7 +13,7 @@ packages="$packages ${EXTRA_PACKAGES:-}"
 for goal; do
     case $goal in
     test | check) packages="$packages libcmocka-dev jq curl python3 bzip2 xz-utils zstd zip time parallel strace git poppler-utils" ;;
-    sanitize | fuzz) packages="$packages clang libclang-rt-dev llvm" ;;
+    sanitize | races | fuzz) packages="$packages clang libclang-rt-dev llvm" ;;
     lint | format) packages="$packages clang-format clang-tidy shellcheck eslint" ;;
     bench) packages="$packages jq time hyperfine" ;;
     esac

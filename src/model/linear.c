@@ -4,7 +4,7 @@
 
 enum { TILE_INPUTS = 16, TILE_COLUMNS = 64 };
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(THREAD_SANITIZED) /* Which crashes in a resolver. */
 #define FOR_EACH_ISA __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define FOR_EACH_ISA
