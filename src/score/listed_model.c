@@ -11,7 +11,9 @@ enum { WRITING_TAKES_SECONDS = 600 };
 
 /* One model under two names of the user's is two models, which may differ in their options. */
 static digest place_of(const named_source *id, const char *server) {
-    bool is_path = !server && g_file_test(id->source, G_FILE_TEST_EXISTS);
+    g_autofree char *above = g_path_get_dirname(id->source);
+    bool was_deleted = strchr(id->source, '/') && g_file_test(above, G_FILE_TEST_IS_DIR);
+    bool is_path = !server && (was_deleted || g_file_test(id->source, G_FILE_TEST_EXISTS));
     g_autofree char *path = is_path ? g_canonicalize_filename(id->source, NULL) : g_strdup(id->source);
     g_autofree char *text = g_strjoin("\n", server ? server : "", path, id->is_named ? id->name : "", NULL);
     return digest_of(text, strlen(text));
@@ -97,12 +99,13 @@ static bool is_same_model(const provenance *a, const provenance *b) {
 bool listed_model_load(listed_model *listed, const scored_model_options *options, errbuf *err) {
     if (listed->baseline || listed->scored)
         return true;
-    /* It was identified from the cache. If that still holds after loading, its weights need not be hashed. */
+    /* It was identified from the cache. If that still holds after loading, its weights need not be hashed; but
+     * the Hub's word for a file's content says nothing of our copy. */
     provenance known = listed->made_by;
     scored_model_options unhashed = *options;
     unhashed.needs_digest = false;
     if (!find(listed, options, err) || !(listed->scored = scored_model_load(listed->path, &unhashed, err)) ||
-        !listed_model_identify(listed, options, true, err))
+        !listed_model_identify(listed, options, digest_is_zero(listed->id.content), err))
         return false;
     return (listed->scored && is_same_model(&known, &listed->made_by)) || error_set(err, SCORED_MODEL_CHANGED);
 }

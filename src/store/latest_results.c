@@ -1,6 +1,7 @@
 #include "store/latest_results.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "store/editions.h"
 #include "store/folder.h"
@@ -26,7 +27,6 @@ typedef struct {
     const char *const *folders;
     name_filter *filter;
     listings *listings;
-    uint64_t last_run_start_us;
     GPtrArray *results;
 } merger;
 
@@ -42,12 +42,6 @@ static void add_attempt(cell *c, const planned_task *t) {
     g_array_append_vals(c->attempts, &(attempt){.task = t}, 1);
 }
 
-/* A name that led nowhere may have been mistyped, and is not missed for ever. */
-static bool is_owed(const merger *g, const planned_task *t) {
-    return t->trouble == TROUBLE_NOT_FOUND ? t->run_start_us == g->last_run_start_us
-                                           : t->trouble != TROUBLE_BEING_WRITTEN;
-}
-
 static int compare_cells(const void *a, const void *b) {
     size_t x = (*(cell *const *)a)->listing->rank, y = (*(cell *const *)b)->listing->rank;
     return (x > y) - (x < y);
@@ -57,7 +51,8 @@ static bool find_cells(const merger *g, const shown_model *m, GPtrArray *cells, 
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < m->tasks->len; i++) {
         const planned_task *t = m->tasks->pdata[i];
-        if (!is_owed(g, t) || !name_filter_keeps(g->filter, m->name, m->training.run, t->dataset, t->selection))
+        if (t->trouble == TROUBLE_BEING_WRITTEN ||
+            !name_filter_keeps(g->filter, m->name, m->training.run, t->dataset, t->selection))
             continue;
         g_autofree char *key =
             g_strdup_printf("%p %p %s %" PRIu64 " %" PRIu64, (const void *)t->dataset, (const void *)t->selection,
@@ -136,10 +131,17 @@ static const result *whole_of(const GPtrArray *results) {
     return results->pdata[0];
 }
 
-/* Whether the results of an earlier attempt stand, in place of those chosen so far. */
+/* Whether the results of an earlier attempt stand, in place of those chosen so far. They do not hide a comparison that
+ * is unfinished, nor stand against mended arithmetic that shows them to be wrong. */
 static bool is_finer(const GPtrArray *earlier, const GPtrArray *chosen) {
-    return !whole_of(earlier)->missing &&
-           roughness(&whole_of(earlier)->made_by) < roughness(&whole_of(chosen)->made_by);
+    const result *own = whole_of(earlier), *other = whole_of(chosen);
+    double bound = roughness(&own->made_by) + roughness(&other->made_by);
+    if (own->missing || roughness(&own->made_by) >= roughness(&other->made_by))
+        return false;
+    if (other->missing)
+        return !other->made_by.reference;
+    return own->made_by.arithmetic >= other->made_by.arithmetic ||
+           fabs(own->totals.nats - other->totals.nats) <= bound * other->totals.nats;
 }
 
 static bool compares_better(const GPtrArray *earlier, const GPtrArray *chosen) {
@@ -207,6 +209,15 @@ static bool add_model(const merger *g, const shown_model *m, errbuf *err) {
     return true;
 }
 
+/* A name that led nowhere is missed only until the next run. */
+static void drop_mistyped_names(GArray *tasks, uint64_t last_run_start_us) {
+    size_t n_kept = 0;
+    for (planned_task *all = (planned_task *)tasks->data, *t = all; t < all + tasks->len; t++)
+        if (t->trouble != TROUBLE_NOT_FOUND || t->run_start_us == last_run_start_us)
+            all[n_kept++] = *t;
+    g_array_set_size(tasks, n_kept);
+}
+
 bool latest_results_read(const char *const *folders, const results_query *query, name_filter *filter,
                          GPtrArray *results, errbuf *err) {
     g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(planned_task));
@@ -223,9 +234,10 @@ bool latest_results_read(const char *const *folders, const results_query *query,
     if (query->found)
         *query->found = edition;
     g_autoptr(listings) lists = listings_new(folders, tasks);
+    drop_mistyped_names(tasks, edition.time_us);
     g_array_sort(tasks, plan_compare_times);
     g_autoptr(GPtrArray) models = shown_models_find(tasks);
-    merger g = {folders, filter, lists, edition.time_us, results};
+    merger g = {folders, filter, lists, results};
     for (size_t i = 0; i < models->len; i++)
         if (!add_model(&g, models->pdata[i], err))
             return false;

@@ -109,6 +109,29 @@ test_a_sample_or_a_rougher_run_displaces_nothing() {
     expect_equal "$(field kl_divergence)" "$(cat divergences)"
 }
 
+# A finer result of format 1 stands while today's arithmetic agrees with it.
+test_mended_arithmetic_displaces_a_finer_result_that_was_wrong() {
+    cp -r "$FORMAT_1/folder" results
+    rows -m "$MODELS/llama" --by kind --chunk 64 --results results "$FORMAT_1/texts/notes.jsonl"
+    report results --model llama
+    expect_equal "$(field precision '.group == null')" exact
+    sed -i -s '/check/!s/"micronats":/&1/' results/records/*/*.jsonl
+    report results --model llama
+    expect_equal "$(field precision '.group == null')" high
+}
+
+test_a_mistyped_or_deleted_path_renames_no_model() {
+    mkdir run && cp -r "$TINY" run/final && echo one >a.txt
+    HF_HUB_OFFLINE=1 expect_status 1 compress_eval -m rnu/final -m xz --results results a.txt
+    rows -m run/final --results results a.txt
+    rm -r run/final
+    report results
+    expect_equal "$(field model | xargs)" "xz final"
+    HF_HUB_OFFLINE=1 expect_status 1 compress_eval -m run/final -m xz --results results a.txt
+    report results
+    expect_equal "$(field model | xargs)" "xz final"
+}
+
 test_a_changed_digit_is_found_and_scored_again() {
     rows -m "$TINY" --results results "$TEXTS"
     digits >first
