@@ -82,6 +82,10 @@ catalog *catalog_from_table(table *t, const catalog_options *options, errbuf *er
 void catalog_free(catalog *c);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(catalog, catalog_free)
 
+/* Adds a row that has only a name, and the date, family, type, parameters and cache of the row `like`, unless that is
+ * NO_ROW. It is found by no name. The strings must outlive c. */
+size_t catalog_add_unlisted(catalog *c, const char *name, const char *quantization, size_t like);
+
 /* Fails unless some table has the column. */
 MUST_USE bool catalog_require(const catalog *c, catalog_column column, errbuf *err);
 /* NULL for a column of text. */

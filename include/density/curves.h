@@ -21,9 +21,11 @@ typedef struct {
     const curve_point *best; /* Only in a run. */
 } curve;
 
+typedef enum { CURVE_RATE, CURVE_ACCURACY, CURVE_ANSWER_BITS, N_CURVE_FIGURES } curve_figure;
+
 typedef struct {
     const char *name;
-    bool is_higher_better;
+    curve_figure figure; /* Only in accuracy is higher better. */
     GPtrArray *curves;
 } curve_panel;
 

@@ -17,15 +17,16 @@ typedef struct {
     const char *name;
 
     double size_gb, parameters_b, cache_gb_per_token, fixed_cache_gb;
+    estimate mmlu;      /* From the full five-shot MMLU on this very file; else NaN. */
     estimate value;     /* The leaderboard's mean over the datasets that every file was scored on. */
     double density;     /* ln(C_xz / C) per GB; NaN without xz, or if no better than it. */
     const char *caveat; /* What the leaderboard notes about it, or NULL. */
-    bool is_ranked;     /* Not if its figure is not comparable with the others'. */
+    bool is_ranked;     /* Not if its value is missing, or is not comparable with the others'. */
     bool is_chat_tuned;
     bool is_tied; /* With the file that the leaderboard ranks just above it. */
 
     size_t row;         /* Set by measured_join(): the same model in the catalog, or NO_ROW. */
-    double published;   /* Set by measured_calibrate(): that row's MMLU-equivalent, if this file stands for it. */
+    double equivalent;  /* Set by measured_calibrate(): its own MMLU, or that row's equivalent if it stands for it. */
     estimate predicted; /* Likewise: MMLU-equivalent from C, for the other files. */
     double memory_gb;   /* Set by filter_files(). */
     bool is_frontier;   /* Set by measured_frontier(). */

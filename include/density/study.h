@@ -31,6 +31,7 @@ typedef struct {
 /* A model that passed the filter. */
 typedef struct {
     size_t row;
+    const measured_file *file; /* NULL for a row of the table. A file whose MMLU was measured has no day. */
     double day, size_gb;
     estimate equivalent; /* The MMLU-equivalent score. */
     double density;      /* Of that score. */
@@ -47,6 +48,8 @@ typedef struct {
     bool is_enabled[MAX_BENCHMARKS];
     double shifts[MAX_BENCHMARKS]; /* The median of g(converted) / g(R) before any filter; NaN with no conversion. */
     double *gains[MAX_BENCHMARKS]; /* For each row, g of its counted score; NULL for a benchmark that is off. */
+    size_t n_table_rows;           /* The catalog's later rows are files whose MMLU was measured: */
+    GPtrArray *measured_rows;
     standing *models;
     size_t n_models;
     GPtrArray *records;  /* Of standing, by date. */

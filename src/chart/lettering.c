@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 #define FONT_FAMILIES "Inter,Liberation Sans,Helvetica,sans-serif"
-enum { MAX_TEXT_BYTES = 2000 };
+enum { MAX_TEXT_BYTES = 2000, MOST_LUMA = 125 };
 
 /* With no hinting or rounding, text measures the same in every format and at every size. */
 static PangoLayout *new_layout(void) {
@@ -51,11 +51,18 @@ point lettering_measure(canvas *cv, const char *text, lettering style) {
     return (point){(double)width / PANGO_SCALE, (double)height / PANGO_SCALE};
 }
 
+/* A colour that is fine for a mark may be too pale for letters, above all in grey. */
+static uint32_t legible(uint32_t colour) {
+    double red = colour >> 16, green = colour >> 8 & 0xFF, blue = colour & 0xFF;
+    double kept = MIN(MOST_LUMA / (0.3 * red + 0.59 * green + 0.11 * blue + 1), 1);
+    return (uint32_t)(kept * red) << 16 | (uint32_t)(kept * green) << 8 | (uint32_t)(kept * blue);
+}
+
 box lettering_draw(canvas *cv, const char *text, lettering style, point at, point alignment) {
     point size = lettering_measure(cv, text, style);
     point corner = {at.x - alignment.x * size.x, at.y - alignment.y * size.y};
     cv->lacks_glyphs |= pango_layout_get_unknown_glyphs_count(cv->layout) > 0;
-    canvas_set_colour(cv->cr, style.colour, 1);
+    canvas_set_colour(cv->cr, legible(style.colour), 1);
     cairo_move_to(cv->cr, corner.x, corner.y);
     /* cairo 1.16 snaps a cached glyph to whole pixels, which spaces small letters unevenly. */
     if (canvas_is_raster(cv)) {

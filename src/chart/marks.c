@@ -25,7 +25,7 @@ static void trace_shape(cairo_t *cr, const mark *m) {
     } polygons[] = {
         [SQUARE] = {4, 0.125, 1.24, 1.24}, [TRIANGLE] = {3, 0, 1.36, 1.36}, [WEDGE] = {3, 0.5, 1.36, 1.36},
         [DIAMOND] = {4, 0, 1.24, 1.24},    [PENTAGON] = {5, 0, 1.14, 1.14}, [STAR] = {10, 0, 1.5, 0.68},
-        [HEXAGON] = {6, 0, 1.1, 1.1},      [CROSS] = {8, 0.125, 1.3, 0},
+        [HEXAGON] = {6, 0, 1.1, 1.1},      [CROSS] = {8, 0.125, 1.3, 0},    [PLUS] = {8, 0, 1.3, 0},
     };
     cairo_new_path(cr);
     if (m->style.shape == CIRCLE)
@@ -39,20 +39,20 @@ static void trace_shape(cairo_t *cr, const mark *m) {
 }
 
 static void draw_mark(cairo_t *cr, mark m) {
-    bool is_opaque = m.style.opacity == 1;
-    if (is_opaque && m.style.shape != CROSS) { /* A white rim keeps overlapping marks apart. */
+    bool is_opaque = m.style.opacity == 1, has_inside = m.style.shape < CROSS;
+    if (is_opaque && has_inside) { /* A white rim keeps overlapping marks apart. */
         trace_shape(cr, &m);
         canvas_set_colour(cr, PAPER, 1);
         cairo_fill_preserve(cr);
         cairo_set_line_width(cr, 2 * OUTLINE);
         cairo_stroke(cr);
     }
-    double pen = 0.34 * m.style.radius;
+    double pen = (m.style.shape == PLUS ? 0.62 : 0.34) * m.style.radius;
     m.style.radius -= m.style.is_hollow ? 0.6 * pen : 0;
     trace_shape(cr, &m);
     canvas_set_colour(cr, m.style.colour, m.style.opacity);
     cairo_set_line_width(cr, pen);
-    if (m.style.is_hollow || m.style.shape == CROSS)
+    if (m.style.is_hollow || !has_inside)
         cairo_stroke(cr);
     else
         cairo_fill(cr);

@@ -3,7 +3,7 @@
 
 #include "chart/canvas.h"
 
-typedef enum { CIRCLE, SQUARE, TRIANGLE, WEDGE, DIAMOND, PENTAGON, STAR, HEXAGON, CROSS } mark_shape;
+typedef enum { CIRCLE, SQUARE, TRIANGLE, WEDGE, DIAMOND, PENTAGON, STAR, HEXAGON, CROSS, PLUS } mark_shape;
 enum { N_SERIES = 8 };
 
 /* Okabe and Ito's palette, with brown for its yellow, which vanishes on white. */

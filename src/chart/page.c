@@ -102,7 +102,7 @@ bool page_is_narrow(const page *pg) {
 /* Returns the height that the panels would like. */
 static double arrange_panels(page *pg, int n_panels, double width) {
     int most_columns = MAX((int)((width + GUTTER_WIDTH) / (LEAST_CELL_WIDTH + GUTTER_WIDTH)), 1);
-    pg->n_columns = MIN((int)ceil(sqrt(n_panels)), most_columns);
+    pg->n_columns = MIN(n_panels == 3 && most_columns >= 3 ? 3 : (int)ceil(sqrt(n_panels)), most_columns);
     pg->n_rows = (n_panels + pg->n_columns - 1) / pg->n_columns;
     if (!pg->cv->is_printed)
         return pg->n_rows > 2 ? 150 * pg->n_rows : 0;

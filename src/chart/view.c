@@ -15,8 +15,8 @@ static const struct {
     [VIEW_FITS] = {"How well each benchmark converts to MMLU", view_fits},
     [VIEW_COMPRESSION] = {"Measured compression against file size", view_files},
     [VIEW_DIVERGENCE] = {"What each quantization loses", view_files},
-    [VIEW_TRAINING] = {"Compression rate (%) during training", view_curves},
-    [VIEW_POSITION] = {"Compression rate (%) by position in the chunk", view_curves},
+    [VIEW_TRAINING] = {"Checkpoints during training", view_curves},
+    [VIEW_POSITION] = {"Compression rate by position in the chunk", view_curves},
 };
 
 static bool draw(canvas *cv, const study *s, const char *title, errbuf *err) {
@@ -76,27 +76,43 @@ void view_highlight(panel *p, point at, const char *text) {
 }
 
 void view_label_model(panel *p, const study *s, const standing *model, point at, lettering style, label_need need) {
-    g_autofree char *name = catalog_label(s->catalog, model->row);
+    g_autofree char *name = model->file ? names_short(model->file->name) : catalog_label(s->catalog, model->row);
     if (model->is_highlighted)
         view_highlight(p, at, name);
     else
         panel_label(p, at, name, style, need);
 }
 
-void view_predicted_file(panel *p, const study *s, const measured_file *file, double x, estimate y) {
+estimate view_file_score(const study *s, const measured_file *file) {
+    return study_counted_mmlu(s, isnan(file->mmlu.value) || !s->is_enabled[MMLU] ? file->predicted : file->mmlu);
+}
+
+void view_scored_file(panel *p, const study *s, const measured_file *file, double x, estimate y) {
     point at = panel_point(p, x, y.value);
     g_autofree char *name = names_short(file->name);
     if (s->files->len <= VIEW_MAX_INTERVALS)
         panel_interval(p, x, y, INK, 0.3);
-    panel_mark(p, at, marks_in_crowd(prediction_style(), s->files->len), LAYER_TOP);
+    mark_style style = isnan(file->mmlu.value) ? prediction_style() : MEASURED_MARK;
+    style.shape = density_is_near_chance(&s->catalog->benchmarks[MMLU], file->mmlu.value) ? CROSS : style.shape;
+    panel_mark(p, at, marks_in_crowd(style, s->files->len), LAYER_TOP);
     if (study_highlights(s, file->name))
         view_highlight(p, at, name);
     else if (s->files->len <= VIEW_MAX_LABELS / 2 || file->is_frontier)
         panel_label(p, at, name, LABEL_TEXT, LABEL_WANTED);
 }
 
-void view_note_predictions(page *pg, const study *s) {
-    if (!s->measured || s->calibration.fault)
+void view_note_files(page *pg, const study *s) {
+    bool has_measured = false, has_predicted = false;
+    for (size_t i = 0; i < s->files->len; i++) {
+        const measured_file *file = s->files->pdata[i];
+        has_measured |= !isnan(file->mmlu.value);
+        has_predicted |= !isnan(file->predicted.value);
+    }
+    if (has_measured) {
+        page_key_mark(pg, MEASURED_MARK, "MMLU measured on the file");
+        page_note(pg, "Plus signs are files at their own size, with their own five-shot MMLU and its 95%% interval.");
+    }
+    if (!has_predicted)
         return;
     page_key_mark(pg, prediction_style(), "Predicted from compression");
     page_note(pg,
@@ -131,7 +147,10 @@ void view_note_source(page *pg, const study *s) {
     g_autofree char *tables = g_regex_replace_literal(folders, s->catalog->name, -1, 0, "", 0, NULL);
     if (s->options->is_above_chance && view != VIEW_FITS)
         page_note(pg, "Scores count only the part above chance.");
-    page_note(pg, "Data: %zu of %zu models in %s.", s->n_models - absent->len, s->catalog->n_rows, tables);
+    size_t n_from_table = 0;
+    for (const standing *m = s->models; m < s->models + s->n_models; m++)
+        n_from_table += !m->file;
+    page_note(pg, "Data: %zu of %zu models in %s.", n_from_table - absent->len, s->n_table_rows, tables);
     if (absent->len > 0)
         page_note(pg, "Without a usable value: %s.", names);
 }

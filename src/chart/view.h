@@ -18,6 +18,8 @@ enum { VIEW_MAX_LABELS = 30, VIEW_MAX_INTERVALS = 300 /* Among more points, only
 #define HIGHLIGHT_TEXT ((lettering){.size = BODY_TEXT, .colour = HIGHLIGHT_COLOUR, .is_bold = true})
 enum { HIGHLIGHT_COLOUR = 0xC1121F };
 
+#define MEASURED_MARK ((mark_style){.colour = INK, .radius = 4.2F, .opacity = 1, .shape = PLUS})
+
 /* A mark in neutral grey, for the legend. */
 mark_style view_key_style(mark_shape shape);
 /* style as a model's score on benchmark b needs it: hollow if estimated, a cross if near chance. */
@@ -27,10 +29,12 @@ void view_key_qualifiers(page *pg, const study *s, bool is_every_score_shown);
 /* Rings a point and labels it. */
 void view_highlight(panel *p, point at, const char *text);
 void view_label_model(panel *p, const study *s, const standing *model, point at, lettering style, label_need need);
-/* Draws a measured file at an estimated height, with its interval and its name. */
-void view_predicted_file(panel *p, const study *s, const measured_file *file, double x, estimate y);
-/* Notes how measured files got their scores, and adds their legend entry. */
-void view_note_predictions(page *pg, const study *s);
+/* A file's own MMLU, else its predicted one, as the study counts it. */
+estimate view_file_score(const study *s, const measured_file *file);
+/* Draws a file at the height that this score gives it, with its interval and its name. */
+void view_scored_file(panel *p, const study *s, const measured_file *file, double x, estimate y);
+/* Notes how files got their scores, and adds their legend entries. */
+void view_note_files(page *pg, const study *s);
 /* Adds the legend entry for results that are not ranked. */
 void view_key_lossy(page *pg);
 /* Notes the chunk size, and the selection if only part of the text was scored. */

@@ -119,7 +119,9 @@ static void draw_panel(canvas *cv, box space, const study *s, const curve_panel 
     scale_pad(&y, 0.12, 0.08);
     panel p = panel_open(cv, axes_inset(space, true), x, y);
     lettering aside = LABEL_TEXT;
-    aside.max_width = p.area.right - axes_left(&p, subject->name).right - 12;
+    static const char *const figures[N_CURVE_FIGURES] = {"rate (%)", "accuracy (%)", "answer’s bits per byte"};
+    g_autofree char *title = g_strdup_printf("%s: %s", subject->name, figures[subject->figure]);
+    aside.max_width = p.area.right - axes_left(&p, title).right - 12;
     if (aside.max_width > 60)
         lettering_draw(cv, beyond->str, aside, (point){p.area.right, p.area.top - AXES_HEADING_OFFSET}, ALIGN_RIGHT);
     axes_bottom(&p, is_by_position ? "Tokens of context" : "Step");
@@ -148,16 +150,18 @@ static void write_keys(page *pg, const study *s) {
 static void write_training_words(page *pg, const curves *all) {
     const curve_panel *first = all->panels->pdata[0];
     const curve *best = curves_best_run(first), *any = first->curves->len ? first->curves->pdata[0] : NULL;
-    page_finding(pg, "Lower is better.");
+    page_finding(pg, ((curve_panel *)all->panels->pdata[all->panels->len - 1])->figure == CURVE_RATE
+                         ? "A lower compression rate is better."
+                         : "Higher is better for accuracy, and lower for the rest.");
     if (best)
-        page_finding(pg, "The best checkpoint%s is step %.0f of %s, at %.2f%%.",
-                     all->panels->len > 1 ? " on average" : "", best->best->x, best->name, best->best->value.value);
+        page_finding(pg, "The best checkpoint in the first panel is step %.0f of %s, at %.2f%%.", best->best->x,
+                     best->name, best->best->value.value);
     page_key_mark(pg, (mark_style){MUTED_INK, 5.5F, 0.95F, CIRCLE, true}, "A run’s best");
     page_key_line(pg, (stroke){MUTED_INK, 9, BAND_OPACITY, SOLID},
                   any && is_paired(any) ? "95% band of the gap to it" : "95% interval");
     page_note(pg, any && is_paired(any) ? "Bands come from the differences to the run’s best checkpoint, document by "
                                           "document: one that reaches the best’s level is a tie."
-                                        : "Bands show how each rate varies with the text. A results folder gives "
+                                        : "Bands show how each figure varies with the text. A results folder gives "
                                           "narrower ones, from paired differences.");
 }
 

@@ -1,46 +1,20 @@
 /* The paper's figure: each benchmark's own density against release date. */
 #include <math.h>
 
-#include "chart/view.h"
+#include "chart/view_density.h"
 
-enum { MAX_LINKED_MODELS = 400, N_DENSEST = 7, N_PERIODS = 10, N_LEADING = 400, MAX_RECORD_LABELS = 12 };
+enum { MAX_LINKED_MODELS = 400 };
 static const double UNDATED_WIDTH = 0.17; /* Of the dates' span: the strip for measured files. */
 
-typedef struct {
-    const study *s;
-    int benchmarks[N_SERIES], n_axes; /* Those with a point, from left to right. */
-    mark_style styles[MAX_BENCHMARKS];
-    double shifts[MAX_BENCHMARKS];
-    bool has_one_axis;  /* A narrow page has room only for MMLU's, and gives the others' shifts in the legend. */
-    double undated_day; /* Where measured files go; NaN if there are none. */
-    panel p;
-} figure;
-
-static bool is_of_the_paper(const study *s, const standing *m) {
-    static const char *const names[] = {"LLaMA-7B",  "Llama-2-7B-Chat",   "Phi-2", "Llama-3.2-1B-Instruct",
-                                        "Bonsai-8B", "Ternary-Bonsai-8B", NULL};
-    return !s->catalog->entries[m->row].is_repeat &&
-           g_strv_contains(names, catalog_text(s->catalog, m->row, COLUMN_NAME));
-}
-
-/* On the panel's scale, which is MMLU's. */
-static double height_of(const figure *f, const standing *m, int b) {
-    return b == NO_BENCHMARK || isnan(m->day) ? NAN : f->shifts[b] * study_density(f->s, m, b);
-}
-
-static point lead_point(const figure *f, const standing *m) {
-    return panel_point(&f->p, m->day, height_of(f, m, m->lead));
-}
-
 static estimate file_density(const study *s, const measured_file *file) {
-    estimate score = study_counted_mmlu(s, file->predicted);
+    estimate score = view_file_score(s, file);
     double low = score.low <= 0 ? 0 : density_gain(score.low),
            high = score.high >= 100 ? INFINITY : density_gain(score.high);
     return (estimate){density_gain(score.value) / file->size_gb, low / file->size_gb, high / file->size_gb};
 }
 
 /* The paper's benchmarks keep their colours; the user's take those that are free. */
-static void choose_styles(figure *f) {
+static void choose_styles(density_figure *f) {
     bool is_taken[N_SERIES] = {0};
     for (int i = 0; i < f->n_axes; i++) {
         int b = f->benchmarks[i], series = b < N_STANDARD_BENCHMARKS ? b : N_STANDARD_BENCHMARKS;
@@ -51,7 +25,7 @@ static void choose_styles(figure *f) {
     }
 }
 
-static bool find_extent(figure *f, scale *days, scale *heights, errbuf *err) {
+static bool find_extent(density_figure *f, scale *days, scale *heights, errbuf *err) {
     const study *s = f->s;
     for (int rank = 0; rank < s->catalog->n_benchmarks; rank++) {
         int b = density_preferred(rank);
@@ -74,7 +48,7 @@ static bool find_extent(figure *f, scale *days, scale *heights, errbuf *err) {
            error_set(err, "nothing to draw: no model has a date, a size and a score on an enabled benchmark");
 }
 
-static void make_room_for_files(figure *f, scale *days, scale *heights) {
+static void make_room_for_files(density_figure *f, scale *days, scale *heights) {
     f->undated_day = NAN;
     for (size_t i = 0; i < f->s->files->len; i++) {
         double density = file_density(f->s, f->s->files->pdata[i]).value;
@@ -100,7 +74,7 @@ static void write_finding(page *pg, const study *s) {
         page_finding(pg, "doubling about every %.*f months.", months < 3, months);
 }
 
-static void write_notes(page *pg, const figure *f) {
+static void write_notes(page *pg, const density_figure *f) {
     const study *s = f->s;
     g_autoptr(GString) order = g_string_new(NULL);
     g_autoptr(GString) shifts = g_string_new(NULL);
@@ -129,19 +103,20 @@ static void write_notes(page *pg, const figure *f) {
     } else if (f->n_axes > 1) {
         page_key_mark(pg, view_key_style(CIRCLE), "A model’s main score");
         page_key_mark(pg, small, "Its other scores");
-        page_note(pg, "Read each mark on the axis of its colour. The main score is the first of %s.", order->str);
+        page_note(pg, "Read each mark on the axis of its colour and shape. The main score is the first of %s.",
+                  order->str);
         page_note(
             pg, "Axes are shifted by the median ratio of converted to native density (%s), so heights compare roughly.",
             shifts->str + 2);
     }
     view_key_qualifiers(pg, s, !f->has_one_axis);
     if (!isnan(f->undated_day))
-        view_note_predictions(pg, s);
+        view_note_files(pg, s);
     view_note_source(pg, s);
 }
 
 /* The panel without the strip for measured files. */
-static panel dated_part(const figure *f) {
+static panel dated_part(const density_figure *f) {
     panel dated = f->p;
     if (!isnan(f->undated_day)) {
         dated.x.high = f->undated_day;
@@ -150,7 +125,7 @@ static panel dated_part(const figure *f) {
     return dated;
 }
 
-static void draw_axes(const figure *f) {
+static void draw_axes(const density_figure *f) {
     panel dated = dated_part(f);
     axes_bottom(&dated, NULL);
     if (f->has_one_axis)
@@ -164,7 +139,7 @@ static void draw_axes(const figure *f) {
 }
 
 /* A record rests on all of a model's tests of knowledge, so its corner may lie a little off the main mark. */
-static void draw_records(figure *f) {
+static void draw_records(density_figure *f) {
     const GPtrArray *records = f->s->records;
     g_autofree point *corners = g_new(point, records->len);
     for (size_t i = 0; i < records->len; i++) {
@@ -175,7 +150,7 @@ static void draw_records(figure *f) {
     panel_steps(&dated, corners, records->len, FRONTIER_LINE, 0.03);
 }
 
-static void draw_models(figure *f) {
+static void draw_models(density_figure *f) {
     const study *s = f->s;
     mark_style large[MAX_BENCHMARKS], small[MAX_BENCHMARKS];
     for (int i = 0; i < f->n_axes; i++) {
@@ -193,7 +168,7 @@ static void draw_models(figure *f) {
                 continue;
             point at = panel_point(&f->p, m->day, height);
             bool is_lead = b == m->lead,
-                 stands_out = is_lead && (m->is_record || m->is_highlighted || is_of_the_paper(s, m));
+                 stands_out = is_lead && (m->is_record || m->is_highlighted || density_is_of_the_paper(s, m));
             mark_style style = stands_out ? f->styles[b] : is_lead ? large[b] : small[b];
             panel_mark(&f->p, at, view_qualify(style, s, m, b),
                        stands_out ? LAYER_TOP
@@ -207,7 +182,7 @@ static void draw_models(figure *f) {
     }
 }
 
-static void draw_files(figure *f) {
+static void draw_files(density_figure *f) {
     double day = f->undated_day + 0.12 * (f->p.x.high - f->undated_day);
     box a = f->p.area;
     a.left = panel_point(&f->p, f->undated_day, 1).x;
@@ -217,85 +192,12 @@ static void draw_files(figure *f) {
         const measured_file *file = f->s->files->pdata[i];
         estimate density = file_density(f->s, file);
         if (!isnan(density.value))
-            view_predicted_file(&f->p, f->s, file, day + 0.04 * (double)(i % 4) * (f->p.x.high - f->undated_day),
-                                density);
+            view_scored_file(&f->p, f->s, file, day + 0.04 * (double)(i % 4) * (f->p.x.high - f->undated_day), density);
     }
-}
-
-typedef struct {
-    const standing *model;
-    double height;
-} ranked;
-
-static int compare_ranked(const void *a, const void *b) {
-    const ranked *x = a, *y = b;
-    return x->height != y->height ? (x->height < y->height) - (x->height > y->height)
-                                  : (x->model > y->model) - (x->model < y->model);
-}
-
-/* The models that lie highest, in descending order. */
-static GArray *find_leading(const figure *f) {
-    GArray *leading = g_array_new(FALSE, FALSE, sizeof(ranked));
-    double floor = 0;
-    for (const standing *m = f->s->models; m < f->s->models + f->s->n_models; m++) {
-        ranked r = {m, height_of(f, m, m->lead)};
-        if (r.height > floor && !m->is_guessing)
-            g_array_append_val(leading, r);
-        if (leading->len == 2 * N_LEADING) {
-            g_array_sort(leading, compare_ranked);
-            floor = g_array_index(g_array_set_size(leading, N_LEADING), ranked, N_LEADING - 1).height;
-        }
-    }
-    g_array_sort(leading, compare_ranked);
-    return leading;
-}
-
-static void label_model(figure *f, const standing *m, label_need need) {
-    view_label_model(&f->p, f->s, m, lead_point(f, m), m->is_record ? STRONG_LABEL_TEXT : LABEL_TEXT, need);
-}
-
-/* The densest of each period, then of each family, then the rest from both ends of the scale. */
-static void label_others(figure *f, const ranked *leading, size_t n) {
-    bool is_named[N_PERIODS + 1] = {0};
-    for (size_t i = 0; i < n; i++) {
-        int period = (int)(N_PERIODS * scale_fraction(&f->p.x, leading[i].model->day));
-        if (is_named[period] || leading[i].model->is_record)
-            continue;
-        label_model(f, leading[i].model, LABEL_WANTED);
-        is_named[period] = true;
-    }
-    g_autoptr(GHashTable) families = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < n; i++)
-        if (g_hash_table_add(families, (char *)catalog_text(f->s->catalog, leading[i].model->row, COLUMN_FAMILY)))
-            label_model(f, leading[i].model, n <= VIEW_MAX_LABELS ? LABEL_WANTED : LABEL_OPTIONAL);
-    for (size_t i = 0; i < n; i++)
-        label_model(f, leading[i % 4 == 3 ? n - 1 - i / 4 : i - i / 4].model,
-                    n <= VIEW_MAX_LABELS ? LABEL_WANTED : LABEL_OPTIONAL);
-}
-
-static void label_models(figure *f) {
-    const study *s = f->s;
-    for (const standing *m = s->models; m < s->models + s->n_models; m++)
-        if (m->is_highlighted)
-            label_model(f, m, LABEL_REQUIRED);
-    for (const standing *m = s->models; m < s->models + s->n_models; m++)
-        if (is_of_the_paper(s, m))
-            label_model(f, m, LABEL_REQUIRED);
-    for (size_t i = s->records->len; i-- > 0;)
-        label_model(f, s->records->pdata[i], s->records->len - i <= MAX_RECORD_LABELS ? LABEL_REQUIRED : LABEL_WANTED);
-    g_autoptr(GArray) leading = find_leading(f);
-    for (size_t i = 0; i < MIN(leading->len, N_DENSEST); i++)
-        label_model(f, g_array_index(leading, ranked, i).model, LABEL_WANTED);
-    if (s->n_models > N_LEADING)
-        return;
-    label_others(f, (ranked *)leading->data, leading->len);
-    for (const standing *m = s->models; m < s->models + s->n_models; m++)
-        if (m->is_guessing)
-            label_model(f, m, LABEL_OPTIONAL);
 }
 
 bool view_density(page *pg, const study *s, errbuf *err) {
-    figure f = {.s = s};
+    density_figure f = {.s = s};
     scale days = scale_empty(SCALE_DATE), heights = scale_empty(SCALE_LOG);
     if (!find_extent(&f, &days, &heights, err))
         return false;
@@ -316,7 +218,7 @@ bool view_density(page *pg, const study *s, errbuf *err) {
     draw_models(&f);
     if (!isnan(f.undated_day))
         draw_files(&f);
-    label_models(&f);
+    density_label_models(&f);
     panel_close(&f.p, VIEW_MAX_LABELS);
     return true;
 }

@@ -33,7 +33,8 @@ static int compare_entries(const void *a, const void *b) {
 
 /* A logarithmic axis has no place for a file that is the same as the reference. */
 static bool is_shown(const study *s, const measured_file *file) {
-    return !isnan(file->size_gb) && (s->options->view == VIEW_COMPRESSION || file->value.value > LEAST_DIVERGENCE);
+    return !isunordered(file->size_gb, file->value.value) &&
+           (s->options->view == VIEW_COMPRESSION || file->value.value > LEAST_DIVERGENCE);
 }
 
 static GArray *sort_files(const study *s) {
@@ -137,7 +138,7 @@ static void write_rate_words(page *pg, const study *s, const char *datasets) {
     bool has_lossy = false, has_chat = false;
     for (size_t i = 0; i < s->files->len; i++) {
         const measured_file *file = s->files->pdata[i];
-        has_lossy |= !file->is_ranked;
+        has_lossy |= !file->is_ranked && is_shown(s, file);
         has_chat |= file->is_chat_tuned;
     }
     if (has_lossy)
@@ -192,7 +193,7 @@ bool view_files(page *pg, const study *s, errbuf *err) {
     g_autoptr(GArray) entries = sort_files(s);
     if (entries->len == 0)
         return error_set(err, "nothing to draw: no file in the results has a size%s",
-                         is_rate ? "" : " and a divergence above 0");
+                         is_rate ? " and a compression rate" : " and a divergence above 0");
     scale sizes = scale_empty(SCALE_LOG), values = scale_empty(is_rate ? SCALE_LINEAR : SCALE_LOG);
     for (size_t i = 0; i < entries->len; i++) {
         const measured_file *file = g_array_index(entries, entry, i).file;

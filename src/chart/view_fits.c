@@ -27,7 +27,7 @@ static void collect_files(const study *s, GArray *pairs) {
     for (size_t i = 0; i < s->files->len; i++) {
         const measured_file *file = s->files->pdata[i];
         pair q = {.x = file->is_ranked ? file->value.value : NAN,
-                  .y = file->published,
+                  .y = file->equivalent,
                   .file = file,
                   .is_highlighted = study_highlights(s, file->name)};
         if (!isnan(q.x))

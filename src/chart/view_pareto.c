@@ -50,7 +50,7 @@ static era era_of(const figure *f, const standing *m) {
     for (int i = f->n_eras - 1; i >= 0; i--)
         if (m->day <= f->eras[i].last_day)
             return f->eras[i];
-    return (era){.colour = GREY, .shape = HEXAGON};
+    return (era){.colour = GREY, .shape = PENTAGON};
 }
 
 static stroke frontier_line(const figure *f, int i) {
@@ -91,7 +91,7 @@ static void write_notes(page *pg, const figure *f) {
     page_note(pg, "The MMLU-equivalent rests on whichever of MMLU, MMLU-Pro and MMLU-Redux a model has. Bars are 95%% "
                   "intervals; where they overlap, the order is uncertain. A size that is estimated, or assumes ideal "
                   "packing, is never named as the best that fits.");
-    view_note_predictions(pg, f->s);
+    view_note_files(pg, f->s);
     view_note_source(pg, f->s);
 }
 
@@ -114,7 +114,7 @@ static void draw_models(figure *f, const bool *was_best) {
     usual.radius *= 0.74F;
     usual.opacity *= 0.55F;
     for (const standing *m = s->models; m < s->models + s->n_models; m++) {
-        if (!is_shown(m))
+        if (!is_shown(m) || m->file)
             continue;
         bool stands_out = m->is_frontier || m->is_highlighted, is_corner = was_best[m - s->models];
         mark_style style = stands_out || is_corner ? full : usual;
@@ -141,8 +141,8 @@ static void label_models(figure *f, const bool *was_best, bool is_narrow) {
     }
     for (size_t i = 0; i < s->files->len; i++) {
         const measured_file *file = s->files->pdata[i];
-        if (!isunordered(file->size_gb, file->predicted.value))
-            view_predicted_file(&f->p, s, file, file->size_gb, study_counted_mmlu(s, file->predicted));
+        if (!isunordered(file->size_gb, view_file_score(s, file).value))
+            view_scored_file(&f->p, s, file, file->size_gb, view_file_score(s, file));
     }
     for (const standing *m = s->models; s->n_models <= VIEW_MAX_INTERVALS && m < s->models + s->n_models; m++)
         if (was_best[m - s->models] || s->n_models <= VIEW_MAX_LABELS)
@@ -165,7 +165,7 @@ bool view_pareto(page *pg, const study *s, errbuf *err) {
         include(&sizes, &scores, m->size_gb, m->equivalent);
     for (size_t i = 0; i < s->files->len; i++) {
         const measured_file *file = s->files->pdata[i];
-        include(&sizes, &scores, file->size_gb, study_counted_mmlu(s, file->predicted));
+        include(&sizes, &scores, file->size_gb, view_file_score(s, file));
     }
     if (sizes.low > sizes.high)
         return error_set(err, "nothing to draw: no model has a size and an MMLU-equivalent score");

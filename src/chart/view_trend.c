@@ -75,7 +75,7 @@ static void draw_fit(panel *p, const trend *t) {
     panel_line(p, ends, 2, FIT_LINE, OBSTACLE_LINE);
 
     lettering style = STRONG_LABEL_TEXT;
-    style.colour = 0xA86F00;
+    style.colour = ORANGE;
     panel_label(p, panel_point(p, law_named, densing_law(t, law_named).high * 1.05), "Densing law", style,
                 LABEL_REQUIRED);
 }

@@ -21,19 +21,23 @@ static bool is_heavily_quantized(const measured_file *file, const catalog *c) {
 }
 
 /* Files come with the best first, so the first of each model that can stand for it does. */
-static void find_published(const GPtrArray *files, const catalog *c, const GArray *rows) {
+static void find_equivalents(const GPtrArray *files, const catalog *c, const GArray *rows) {
     ability_curves abilities = ability_fit(c, rows);
     g_autofree bool *is_taken = g_new0(bool, c->n_rows);
     g_autoptr(GPtrArray) unmatched = g_ptr_array_new();
     g_autoptr(GPtrArray) heavy = g_ptr_array_new();
     for (size_t i = 0; i < files->len; i++) {
         measured_file *f = files->pdata[i];
-        if (f->row == NO_ROW) {
+        if (!isnan(f->mmlu.value)) {
+            f->equivalent = f->mmlu.value;
+            if (f->row != NO_ROW)
+                is_taken[f->row] = true;
+        } else if (f->row == NO_ROW) {
             g_ptr_array_add(unmatched, (char *)f->name);
         } else if (!is_taken[f->row] && f->is_ranked && is_heavily_quantized(f, c)) {
             g_ptr_array_add(heavy, (char *)f->name);
         } else if (!is_taken[f->row] && f->is_ranked) {
-            f->published = ability_of(&abilities, c, NULL, f->row).equivalent.value;
+            f->equivalent = ability_of(&abilities, c, NULL, f->row).equivalent.value;
             is_taken[f->row] = true;
         }
     }
@@ -46,7 +50,7 @@ static void predict(const GPtrArray *files, const fit *calibration) {
     g_autoptr(GPtrArray) impossible = g_ptr_array_new();
     for (size_t i = 0; i < files->len; i++) {
         measured_file *f = files->pdata[i];
-        bool is_wanted = f->is_ranked && isnan(f->published) && !calibration->fault;
+        bool is_wanted = f->is_ranked && isnan(f->equivalent) && !calibration->fault;
         f->predicted = conversion_apply(&(conversion){.to_mmlu = calibration->line}, is_wanted ? f->value.value : NAN);
         if (is_wanted && isnan(f->predicted.value))
             g_ptr_array_add(impossible, (char *)f->name);
@@ -55,11 +59,11 @@ static void predict(const GPtrArray *files, const fit *calibration) {
 }
 
 fit measured_calibrate(const GPtrArray *files, const catalog *c, const GArray *rows) {
-    find_published(files, c, rows);
+    find_equivalents(files, c, rows);
     fit_points points = {0};
     for (size_t i = 0; i < files->len; i++) {
         const measured_file *f = files->pdata[i];
-        fit_points_add(&points, f->value.value, f->published, 1);
+        fit_points_add(&points, f->is_ranked ? f->value.value : NAN, f->equivalent, 1);
     }
     fit calibration = fit_points_fit(&points);
     predict(files, &calibration);

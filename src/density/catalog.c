@@ -117,6 +117,16 @@ static void make_room(catalog *c, size_t n_more) {
         field_extend(&c->benchmarks[b].scores, c->n_rows, n_more);
 }
 
+size_t catalog_add_unlisted(catalog *c, const char *name, const char *quantization, size_t like) {
+    make_room(c, 1);
+    size_t row = c->n_rows++;
+    c->entries[row] =
+        (catalog_entry){{name, "", "", quantization}, .table_name = "the results", .next_namesake = NO_ROW};
+    if (like != NO_ROW)
+        part_inherit(c, row, like);
+    return row;
+}
+
 static void free_part(void *data) {
     catalog_part *part = data;
     table_free(part->table);

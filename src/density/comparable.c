@@ -25,6 +25,13 @@ static guint count_models(const board *b) {
     return n;
 }
 
+bool comparable_has_models(const GPtrArray *boards) {
+    for (guint i = 0; i < boards->len; i++)
+        if (count_models(boards->pdata[i]) > 0)
+            return true;
+    return false;
+}
+
 static double chunk_merit(const board *b) {
     return b->settings->chunk == DEFAULT_CHUNK ? INFINITY : fmax(b->settings->chunk, 0);
 }

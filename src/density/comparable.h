@@ -6,6 +6,7 @@
 
 /* Returns a list as from rows_new(), or NULL. */
 GPtrArray *comparable_read(const measured_options *options, bool with_positions, errbuf *err);
+bool comparable_has_models(const GPtrArray *boards);
 /* Prefers whole texts to samples, and the usual chunk size or else the largest, and says what that leaves out. Refuses
  * a protocol that gives no compression rate, and models that were not measured alike. */
 const board *comparable_board(const GPtrArray *boards, errbuf *err);

@@ -18,7 +18,10 @@ static void add_checkpoint(sheet *rows, const curve_panel *p, const curve *c, co
     add_count(rows, at->x);
     add_count(rows, at->tokens_seen);
     sheet_add_text(rows, at->model);
-    comparable_add_estimate(rows, at->value, 3);
+    for (curve_figure figure = 0; figure < N_CURVE_FIGURES; figure++)
+        sheet_add_number(rows, figure == p->figure ? at->value.value : NAN, 3);
+    sheet_add_number(rows, at->value.low, 3);
+    sheet_add_number(rows, at->value.high, 3);
     comparable_add_estimate(rows, at->change, 3);
     sheet_add_flag(rows, at == c->best);
     sheet_add_flag(rows, at != c->best && at->change.low <= 0 && at->change.high >= 0);
@@ -35,10 +38,23 @@ static void add_position(sheet *rows, const curve_panel *p, const curve *c, cons
 }
 
 void curves_print(const curves *all, sheet_target *to) {
-    static const char *const training[] = {
-        "dataset",          "run",    "step",           "tokens_seen", "model",
-        "compression_rate", "ci_low", "ci_high",        "above_best",  "above_best_low",
-        "above_best_high",  "best",   "tied_with_best", "caveat",      NULL};
+    static const char *const training[] = {"dataset",
+                                           "run",
+                                           "step",
+                                           "tokens_seen",
+                                           "model",
+                                           "compression_rate",
+                                           "acc_norm",
+                                           "answer_bits_per_byte",
+                                           "ci_low",
+                                           "ci_high",
+                                           "from_best",
+                                           "from_best_low",
+                                           "from_best_high",
+                                           "best",
+                                           "tied_with_best",
+                                           "caveat",
+                                           NULL};
     static const char *const positions[] = {"dataset",          "model",  "position_first",
                                             "position_last",    "tokens", "nats_per_token",
                                             "compression_rate", "caveat", NULL};
@@ -60,6 +76,7 @@ void curves_print(const curves *all, sheet_target *to) {
         return;
     const curve *best = curves_best_run(all->panels->pdata[0]);
     if (best)
-        log_message(LOG_NOTE, "the best checkpoint is %s, at step %.0f: %.3f%%", best->best->model, best->best->x,
+        log_message(LOG_NOTE, "the best checkpoint (%s) is %s, at step %.0f: %.3f%%",
+                    ((curve_panel *)all->panels->pdata[0])->name, best->best->model, best->best->x,
                     best->best->value.value);
 }

@@ -24,9 +24,14 @@ void curves_free(curves *all) {
     g_free(all);
 }
 
+static const row_measure measures[N_CURVE_FIGURES] = {MEASURE_RATE, MEASURE_ACC_NORM, MEASURE_ANSWER_BITS};
+
 static curve_panel *add_panel(curves *all, const char *name, row_measure measure) {
+    curve_figure figure = 0;
+    while (measures[figure] != measure)
+        figure++;
     curve_panel *p = g_new(curve_panel, 1);
-    *p = (curve_panel){name, row_higher_is_better(measure), g_ptr_array_new_with_free_func(free_curve)};
+    *p = (curve_panel){name, figure, g_ptr_array_new_with_free_func(free_curve)};
     g_ptr_array_add(all->panels, p);
     return p;
 }
@@ -80,7 +85,7 @@ static GPtrArray *gather_runs(curves *all, const board *b) {
     GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < b->entries->len; i++) {
         board_entry *entry = b->entries->pdata[i];
-        if (entry->facts->missing)
+        if (entry->facts->missing && b->measure != MEASURE_ANSWER_BITS)
             log_message(LOG_WARNING, "%s is left out: %s", entry->facts->model, entry->facts->missing);
         if (!is_checkpoint(entry) || entry->facts->missing)
             continue;
@@ -125,8 +130,9 @@ static void add_run(curve_panel *p, const board *b, const GPtrArray *run, size_t
 }
 
 static void add_training_panel(curves *all, const board *b, const GPtrArray *runs, guint column) {
-    curve_panel *p =
-        add_panel(all, column < b->columns->len ? board_column_at(b, column)->name : "Average", b->measure);
+    const char *dataset = column < b->columns->len ? board_column_at(b, column)->name : "Average";
+    g_autofree char *name = g_strjoin(", ", dataset, b->measure == MEASURE_RATE ? NULL : b->settings->selection, NULL);
+    curve_panel *p = add_panel(all, row_intern(name), b->measure);
     for (guint series = 0; series < runs->len; series++)
         add_run(p, b, runs->pdata[series], series, column);
     for (guint i = 0; i < b->entries->len; i++) {
@@ -139,16 +145,20 @@ static void add_training_panel(curves *all, const board *b, const GPtrArray *run
     }
 }
 
-static bool add_training(curves *all, const board *b, errbuf *err) {
+static void add_training_panels(curves *all, const board *b) {
     g_autoptr(GPtrArray) runs = gather_runs(all, b);
-    if (runs->len == 0)
-        return error_set(err, "no model in the results has a step; a checkpoint's comes from its trainer_state.json, "
-                              "or from a name such as checkpoint-500");
-    if (b->columns->len > 1)
+    if (runs->len > 0 && b->columns->len > 1 && b->measure == MEASURE_RATE)
         add_training_panel(all, b, runs, b->columns->len);
-    for (guint column = 0; column < b->columns->len; column++)
+    for (guint column = 0; runs->len > 0 && column < b->columns->len; column++)
         add_training_panel(all, b, runs, column);
-    return true;
+}
+
+/* Each task has boards of its own, and none is averaged with another. */
+static bool add_question_panels(curves *all, const GPtrArray *rows, curve_figure figure, errbuf *err) {
+    g_autoptr(GPtrArray) boards = boards_gather(rows, measures[figure], err);
+    for (guint i = 0; boards && i < boards->len; i++)
+        add_training_panels(all, boards->pdata[i]);
+    return boards;
 }
 
 static void add_position_panel(curves *all, const board *b, const board *split) {
@@ -161,20 +171,26 @@ static void add_position_panel(curves *all, const board *b, const board *split) 
         for (guint column = 0; column < split->columns->len; column++) {
             const row *r = board_scored_cell(split, entry, column);
             if (r)
-                add_point(c, r, sqrt(fmax(r->position_first, 0.5) * fmax(r->position_last, 0.5)),
+                add_point(c, r, fmax((r->position_first + r->position_last) / 2, 0.5),
                           (estimate){r->compression_rate, NAN, NAN});
         }
     }
 }
 
-static bool add_positions(curves *all, const board *b, errbuf *err) {
-    for (guint i = 0; i < b->splits->len; i++)
+static bool add_text_panels(curves *all, const GPtrArray *rows, errbuf *err) {
+    g_autoptr(GPtrArray) boards = boards_gather(rows, MEASURE_RATE, err);
+    if (!boards || !comparable_has_models(boards))
+        return boards;
+    const board *b = comparable_board(boards, err);
+    if (!b)
+        return false;
+    all->settings = comparable_settings(b);
+    if (!all->is_by_position)
+        add_training_panels(all, b);
+    for (guint i = 0; all->is_by_position && i < b->splits->len; i++)
         if (((board *)b->splits->pdata[i])->is_by_position)
             add_position_panel(all, b, b->splits->pdata[i]);
-    return all->panels->len > 0 ||
-           error_set(
-               err,
-               "the results hold no loss by position; give a results folder, or the rows of compress_eval --positions");
+    return true;
 }
 
 curves *curves_read(const measured_options *options, bool is_by_position, errbuf *err) {
@@ -185,17 +201,20 @@ curves *curves_read(const measured_options *options, bool is_by_position, errbuf
     *all = (curves){.is_by_position = is_by_position,
                     .panels = g_ptr_array_new_with_free_func(free_panel),
                     .names = g_ptr_array_new()};
-    g_autoptr(GPtrArray) boards = boards_gather(rows, MEASURE_RATE, err);
-    const board *b = boards ? comparable_board(boards, err) : NULL;
-    if (!b || !(is_by_position ? add_positions : add_training)(all, b, err))
-        return NULL;
-    all->settings = comparable_settings(b);
-    return g_steal_pointer(&all);
+    bool ok = add_text_panels(all, rows, err);
+    for (curve_figure figure = CURVE_ACCURACY; ok && !is_by_position && figure < N_CURVE_FIGURES; figure++)
+        ok = add_question_panels(all, rows, figure, err);
+    if (ok && all->panels->len == 0)
+        ok = error_set(err, is_by_position ? "the results hold no loss by position; give a results folder, or the rows "
+                                             "of compress_eval --positions"
+                                           : "no model in the results has a step; a checkpoint's comes from its "
+                                             "trainer_state.json, or from a name such as checkpoint-500");
+    return ok ? g_steal_pointer(&all) : NULL;
 }
 
 const curve *curves_best_run(const curve_panel *p) {
     const curve *best = NULL;
-    double sign = p->is_higher_better ? -1 : 1;
+    double sign = row_higher_is_better(measures[p->figure]) ? -1 : 1;
     for (guint i = 0; i < p->curves->len; i++) {
         const curve *c = p->curves->pdata[i];
         if (c->best && c->is_ranked && (!best || sign * c->best->value.value < sign * best->best->value.value))

@@ -19,6 +19,7 @@ void measured_print(const GPtrArray *files, const catalog *c, const fit *calibra
                                    "predicted_high",
                                    "extrapolated",
                                    "caveat",
+                                   "mmlu_measured",
                                    has_context ? "memory_gb" : NULL,
                                    NULL};
     g_autoptr(sheet) rows = sheet_open_on(to, headers);
@@ -30,11 +31,12 @@ void measured_print(const GPtrArray *files, const catalog *c, const fit *calibra
         sheet_add_number(rows, f->density, 3);
         sheet_add_flag(rows, f->is_frontier);
         sheet_add_text(rows, f->row == NO_ROW ? NULL : catalog_text(c, f->row, COLUMN_NAME));
-        sheet_add_number(rows, f->published, 2);
+        sheet_add_number(rows, f->equivalent, 2);
         comparable_add_estimate(rows, f->predicted, 2);
-        sheet_add_flag(rows, !calibration->fault && f->is_ranked && isnan(f->published) &&
+        sheet_add_flag(rows, !calibration->fault && f->is_ranked && isnan(f->equivalent) &&
                                  !fit_covers(calibration, f->value.value));
         sheet_add_text(rows, f->caveat);
+        sheet_add_flag(rows, !isnan(f->mmlu.value));
         if (has_context)
             sheet_add_number(rows, f->memory_gb, 3);
     }

@@ -42,7 +42,7 @@ GPtrArray *study_absent_models(const study *s) {
                         : view == VIEW_TREND      ? m->day + m->density
                         : m->lead == NO_BENCHMARK ? NAN
                                                   : m->day;
-        if (isnan(needed))
+        if (isnan(needed) && !m->file)
             g_ptr_array_add(names, (char *)catalog_text(s->catalog, m->row, COLUMN_NAME));
     }
     return names;
@@ -67,13 +67,14 @@ void study_report_gaps(const study *s) {
         return;
     if (view == VIEW_DENSITY || view == VIEW_FITS)
         report_conversions(s);
-    if (s->measured)
+    if (s->measured && s->measured->datasets->len > 0)
         conversion_report_fit("compression rate to MMLU", &s->calibration);
     if (view == VIEW_FITS)
         return;
     size_t n_gaps = 0;
     for (const standing *m = s->models; m < s->models + s->n_models; m++)
-        report_model(s, m, &n_gaps);
+        if (!m->file)
+            report_model(s, m, &n_gaps);
     if (n_gaps > N_REPORTED && !log_is_shown(LOG_DETAIL))
         log_message(LOG_WARNING, "%zu more values cannot be used; -v names them all", n_gaps - N_REPORTED);
     g_autoptr(GPtrArray) absent = study_absent_models(s);

@@ -7,7 +7,7 @@
 #include "table/date.h"
 
 #define SCORE_HEADERS "model", "benchmark", "release_date", "score", "size_gb", "density", "mmlu_equivalent"
-#define FLAG_HEADERS "record", "frontier", "near_chance", "estimated", "quantization", "size_doubt"
+#define FLAG_HEADERS "record", "frontier", "near_chance", "estimated", "quantization", "size_doubt", "measured"
 
 static void add_score(sheet *rows, const study *s, const standing *m, int b) {
     char day[DATE_TEXT_SIZE];
@@ -28,6 +28,7 @@ static void add_flags(sheet *rows, const study *s, const standing *m, int b) {
     sheet_add_flag(rows, study_is_estimated(s, m, b));
     sheet_add_text(rows, catalog_text(s->catalog, m->row, COLUMN_QUANTIZATION));
     sheet_add_text(rows, study_size_doubt(s, m));
+    sheet_add_flag(rows, m->file);
 }
 
 static void list_densities(const study *s, sheet_target *to) {
@@ -71,9 +72,9 @@ static void name_best_model(const study *s, const standing *best) {
     double memory_gb = filter_memory_gb(f, s->catalog, best->row);
     g_autofree char *total =
         memory_gb > best->size_gb ? g_strdup_printf(", or %.3g GB with the cache", memory_gb) : g_strdup("");
-    log_message(LOG_NOTE, "the best%s is %s: MMLU-equivalent %.1f (%.1f to %.1f) at %s%.3g GB%s", budget, label,
-                best->equivalent.value, best->equivalent.low, best->equivalent.high,
-                study_size_doubt(s, best) ? "an estimated " : "", best->size_gb, total);
+    log_message(LOG_NOTE, "the best%s is %s: %s %.1f (%.1f to %.1f) at %s%.3g GB%s", budget, label,
+                best->file ? "a measured MMLU of" : "MMLU-equivalent", best->equivalent.value, best->equivalent.low,
+                best->equivalent.high, study_size_doubt(s, best) ? "an estimated " : "", best->size_gb, total);
 }
 
 /* Under a budget the answer comes first, though a model that is not known to fit may score higher. */

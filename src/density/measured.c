@@ -45,13 +45,14 @@ static measured_file *describe(const board *b, const board_entry *entry) {
                        .cache_gb_per_token = r->cache_bytes_per_token / 1e9,
                        .fixed_cache_gb = r->cache_fixed_bytes / 1e9,
                        .density = NAN,
+                       .mmlu = {NAN, NAN, NAN},
                        .caveat = is_rate && board_entry_any_cell(b, entry, row_is_lossy) ? MEASURED_LOSSY
                                  : is_rate && row_is_chat_tuned(r)                       ? "tuned for chat"
                                                                                          : NULL,
                        .is_ranked = !comparable_excludes(b, entry),
                        .is_tied = entry->verdict == BOARD_TIED,
                        .row = NO_ROW,
-                       .published = NAN,
+                       .equivalent = NAN,
                        .predicted = {NAN, NAN, NAN},
                        .memory_gb = NAN};
     if (isnan(f.size_gb) && !row_is_baseline(r))
@@ -97,27 +98,71 @@ static void add_files(measured *m, const board *b) {
     m->settings = comparable_settings(b);
 }
 
+static bool add_values(measured *m, const GPtrArray *boards, errbuf *err) {
+    const board *chosen = comparable_board(boards, err);
+    if (!chosen)
+        return false;
+    g_autoptr(GPtrArray) common = find_common_rows(chosen);
+    if (common->len == 0)
+        return error_set(err, "the results have no dataset that every model was scored on");
+    g_autoptr(GPtrArray) complete = boards_gather(common, chosen->measure, err);
+    if (complete)
+        add_files(m, complete->pdata[0]);
+    return complete;
+}
+
+static bool add_mmlu(measured *m, GHashTable *files_by_name, const board *b, const board_entry *entry, errbuf *err) {
+    measured_file *f = g_hash_table_lookup(files_by_name, entry->facts->model);
+    if (!f) {
+        g_ptr_array_add(m->files, f = describe(b, entry));
+        g_hash_table_insert(files_by_name, (char *)f->name, f);
+        f->value = (estimate){NAN, NAN, NAN};
+        f->is_ranked = false;
+    }
+    for (guint column = 0; column < b->columns->len && isnan(f->mmlu.value); column++)
+        f->mmlu = comparable_estimate(b, entry, column);
+    return !(fabs(f->size_gb / entry->facts->size_gb - 1) > 0.01) ||
+           error_set(err, "two files of different sizes are called \"%s\"; rename one", f->name);
+}
+
+static bool add_mmlus(measured *m, const GPtrArray *rows, errbuf *err) {
+    g_autoptr(GPtrArray) full_runs = g_ptr_array_new();
+    bool has_others = false;
+    for (guint i = 0; i < rows->len; i++) {
+        const row *r = rows->pdata[i];
+        if (row_is_mmlu(r) && !r->missing)
+            g_ptr_array_add(full_runs, (row *)r);
+        else
+            has_others |= row_is_of_questions(r) && !r->group;
+    }
+    if (has_others)
+        log_message(LOG_NOTE, "of the results on questions, only the full five-shot mmlu counts as MMLU");
+    g_autoptr(GHashTable) files_by_name = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < m->files->len; i++)
+        g_hash_table_insert(files_by_name, (char *)((measured_file *)m->files->pdata[i])->name, m->files->pdata[i]);
+    g_autoptr(GPtrArray) boards = boards_gather(full_runs, MEASURE_ACC, err);
+    for (guint i = 0; boards && i < boards->len; i++)
+        for (guint j = 0; j < ((board *)boards->pdata[i])->entries->len; j++)
+            if (!add_mmlu(m, files_by_name, boards->pdata[i], ((board *)boards->pdata[i])->entries->pdata[j], err))
+                return false;
+    return boards;
+}
+
 measured *measured_from_rows(const GPtrArray *rows, bool is_divergence, errbuf *err) {
-    row_measure measure = is_divergence ? MEASURE_DIVERGENCE : MEASURE_RATE;
     g_autoptr(measured) m = g_new(measured, 1);
     *m = (measured){.is_divergence = is_divergence,
                     .files = g_ptr_array_new_with_free_func(g_free),
                     .baselines = g_ptr_array_new_with_free_func(g_free),
                     .datasets = g_ptr_array_new()};
-    g_autoptr(GPtrArray) boards = boards_gather(rows, measure, err);
-    if (boards && boards->len == 0 && is_divergence) {
-        error_set(err, "the results hold no KL divergence; compress_eval measures it with --reference MODEL");
+    g_autoptr(GPtrArray) boards = boards_gather(rows, is_divergence ? MEASURE_DIVERGENCE : MEASURE_RATE, err);
+    if (!boards || (comparable_has_models(boards) && !add_values(m, boards, err)) ||
+        (!is_divergence && !add_mmlus(m, rows, err)))
         return NULL;
-    }
-    const board *chosen = boards ? comparable_board(boards, err) : NULL;
-    g_autoptr(GPtrArray) common = chosen ? find_common_rows(chosen) : NULL;
-    if (!common || (common->len == 0 && !error_set(err, "the results have no dataset that every model was scored on")))
-        return NULL;
-    g_autoptr(GPtrArray) complete = boards_gather(common, measure, err);
-    if (!complete)
-        return NULL;
-    add_files(m, complete->pdata[0]);
-    return g_steal_pointer(&m);
+    if (m->files->len > 0)
+        return g_steal_pointer(&m);
+    error_set(err, is_divergence ? "the results hold no KL divergence; compress_eval measures it with --reference MODEL"
+                                 : "the results hold no language model's compression rate or full MMLU");
+    return NULL;
 }
 
 measured *measured_read(const measured_options *options, bool is_divergence, errbuf *err) {

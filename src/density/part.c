@@ -51,8 +51,7 @@ static size_t add_row(catalog *c, const char *name, size_t last_namesake) {
     return row;
 }
 
-/* Another quantization of a model is as old and as large, but has scores and a size of its own. */
-static void inherit(catalog *c, size_t row, size_t from) {
+void part_inherit(catalog *c, size_t row, size_t from) {
     c->entries[row].texts[COLUMN_FAMILY] = catalog_text(c, from, COLUMN_FAMILY);
     c->entries[row].texts[COLUMN_TYPE] = catalog_text(c, from, COLUMN_TYPE);
     for (catalog_column column = COLUMN_DATE; column < N_COLUMNS; column++)
@@ -79,7 +78,7 @@ static bool place_row(merger *m, size_t given, errbuf *err) {
     if (row == NO_ROW || is_rerun) {
         row = add_row(c, name, last);
         if (m->corrects && first != NO_ROW)
-            inherit(c, row, first);
+            part_inherit(c, row, first);
     }
     catalog_entry *entry = &c->entries[m->rows[given] = row];
     entry->table_name = table_name(m->t);

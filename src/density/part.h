@@ -12,3 +12,5 @@ typedef struct {
 MUST_USE bool part_merge(catalog *c, catalog_part *part, const catalog_options *options, errbuf *err);
 /* The column "Quantized NAME", or TABLE_NO_COLUMN. */
 int part_quantized_column(const table *t, const benchmark *b);
+/* Another quantization of a model is as old and as large, but has scores and a size of its own. */
+void part_inherit(catalog *c, size_t row, size_t from);

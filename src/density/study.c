@@ -140,6 +140,11 @@ static standing assess(const study *s, const ability_curves *abilities, size_t r
                   .basis = a.basis,
                   .lead = NO_BENCHMARK,
                   .is_guessing = a.is_guessing};
+    if (row >= s->n_table_rows) {
+        m.file = s->measured_rows->pdata[row - s->n_table_rows];
+        m.equivalent = study_counted_mmlu(s, m.file->mmlu);
+        m.day = NAN;
+    }
     m.density = density_gain(m.equivalent.value) / m.size_gb;
     m.is_highlighted = s->options->highlights && study_highlights(s, catalog_text(c, row, COLUMN_NAME));
     for (int rank = 0; m.lead == NO_BENCHMARK && rank < c->n_benchmarks; rank++)
@@ -182,7 +187,22 @@ static bool read_table(study *s, errbuf *err) {
            (!needs_date || catalog_require(s->catalog, COLUMN_DATE, err)) &&
            (!needs_size || catalog_require(s->catalog, COLUMN_SIZE, err)) &&
            catalog_apply_sources(s->catalog, o->sources_path, err) &&
-           conversion_load_all(s->catalog, o->conversions_path, s->conversions, err) && choose_benchmarks(s, err);
+           conversion_load_all(s->catalog, o->conversions_path, s->conversions, err);
+}
+
+static void add_measured_row(study *s, measured_file *file) {
+    catalog *c = s->catalog;
+    g_autofree char *quantization = NULL, *stem = names_stem(file->name, &quantization);
+    size_t row = catalog_add_unlisted(c, file->name, g_intern_string(quantization), file->row);
+    c->sizes_gb.values[row] = file->size_gb;
+    c->parameters_b.values[row] = file->parameters_b;
+    c->benchmarks[MMLU].scores.values[row] = file->mmlu.value;
+    c->benchmarks[MMLU].is_present = true;
+    if (!isnan(file->cache_gb_per_token)) {
+        c->cache_gb_per_token.values[row] = file->cache_gb_per_token;
+        c->fixed_cache_gb.values[row] = file->fixed_cache_gb;
+    }
+    g_ptr_array_add(s->measured_rows, file);
 }
 
 static bool read_files(study *s, const GArray *all_rows, errbuf *err) {
@@ -194,6 +214,9 @@ static bool read_files(study *s, const GArray *all_rows, errbuf *err) {
         return false;
     if (o->view != VIEW_DIVERGENCE)
         s->calibration = measured_calibrate(s->measured->files, s->catalog, all_rows);
+    for (size_t i = 0; (o->view == VIEW_DENSITY || o->view == VIEW_PARETO) && i < s->measured->files->len; i++)
+        if (!isnan(((measured_file *)s->measured->files->pdata[i])->mmlu.value))
+            add_measured_row(s, s->measured->files->pdata[i]);
     return true;
 }
 
@@ -201,7 +224,9 @@ static bool read_files(study *s, const GArray *all_rows, errbuf *err) {
 static bool compare_all(study *s, errbuf *err) {
     const study_options *o = s->options;
     g_autoptr(GArray) all_rows = filter_all_rows(s->catalog->n_rows);
-    if (!read_files(s, all_rows, err))
+    s->n_table_rows = s->catalog->n_rows;
+    s->measured_rows = g_ptr_array_new();
+    if (!read_files(s, all_rows, err) || !choose_benchmarks(s, err))
         return false;
     for (int b = 0; b < s->catalog->n_benchmarks; b++)
         if (s->is_enabled[b]) {
@@ -234,6 +259,7 @@ study *study_open(const study_options *options, errbuf *err) {
 void study_free(study *s) {
     g_clear_pointer(&s->records, g_ptr_array_unref);
     g_clear_pointer(&s->frontier, g_ptr_array_unref);
+    g_clear_pointer(&s->measured_rows, g_ptr_array_unref);
     g_clear_pointer(&s->files, g_ptr_array_unref);
     g_clear_pointer(&s->file_frontier, g_ptr_array_unref);
     for (int b = 0; b < MAX_BENCHMARKS; b++)

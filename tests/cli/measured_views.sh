@@ -130,8 +130,8 @@ test_a_training_run_from_its_folder() {
     expect_equal "$(field step | xargs)" "9 10 null"
     expect_equal "$(field compression_rate .step | xargs)" "$rates"
     expect_equal "$(field step .best)" "$best"
-    expect_equal "$(field above_best_high .best)" 0
-    expect_equal "$(field best '.above_best_high > .above_best')" false
+    expect_equal "$(field from_best_high .best)" 0
+    expect_equal "$(field best '.from_best_high > .from_best')" false
     words --view training --with results
     expect_in words "step $best"
     expect_in words "band of the gap"
@@ -143,10 +143,51 @@ test_loss_by_position_adds_up_to_the_whole() {
     local nats
     nats=$(jq '.tokens * (.token_perplexity | log)' stdout)
     list --view position --with results
-    expect_equal "$(field position_last | xargs)" "1 2 4 8 16 32 64"
+    expect_equal "$(field position_last | xargs)" "16 32 64"
     expect_near "$(jq -s 'map(.tokens * .nats_per_token) | add' stdout)" "$nats" 0 1e-6
     words --view position --with results --width 3.3in
     expect_in words "Tokens of context"
     expect_status 1 plot_density --view position --with "$ROOT/docs/figures/results.csv"
     expect_in stderr --positions
+}
+
+# MODEL, the number of questions, accuracy, GB and step, as compress_eval benchmark's rows.
+invent_mmlu() {
+    echo model,dataset,protocol,task,shots,style,documents,acc,acc_low,acc_high,acc_norm,answer_bits_per_byte,size_gb,step
+    awk '{ printf "%s,mmlu,multiple-choice,mmlu,5,letters,%d,%g,%g,%g,%g,%g,%g,%s\n", $1, $2, $3, $3 - 1, $3 + 1, $3, 90 / $3, $4, $5 }'
+}
+
+test_a_measured_mmlu_is_used_as_measured() {
+    invent_mmlu >mmlu.csv <<-END
+		Qwen3.5-9B-Q2_K.gguf 14042 89.5 3.5
+		Phi-2-Q8_0.gguf 14042 55 3
+		sampled.gguf 570 99 1
+	END
+    list --view pareto --with mmlu.csv --max-size 4
+    expect_equal "$(jq -c 'select(.measured) | [.model, .mmlu_low, .size_gb, .frontier]' stdout | paste -sd' ')" \
+        '["Qwen3.5-9B-Q2_K.gguf",88.5,3.5,true] ["Phi-2-Q8_0.gguf",54,3,false]'
+    expect_in stderr "within 4 GB is Qwen3.5-9B-Q2_K.gguf"
+    list --with mmlu.csv --family Phi
+    # -ln(1 - 0.55) / 3
+    expect_near "$(field density .measured)" 0.266169232 1e-9
+    local view
+    for view in density pareto; do
+        words --view $view --with mmlu.csv
+        expect_in words "MMLU measured on the file"
+        expect_in words "Phi-2 Q8_0"
+    done
+    printf '%s\n' model,dataset,compression_rate,size_gb Qwen3.5-9B-Q2_K.gguf,text,8,3.5 Phi-2-Q8_0.gguf,text,10,3 \
+        sampled.gguf,text,9,1 >rates.csv
+    succeeds correlate --with mmlu.csv --with rates.csv --format jsonl
+    expect_equal "$(field mmlu_equivalent .mmlu_measured | xargs)" "89.5 55"
+    expect_near "$(field predicted '.model == "sampled.gguf"')" 72.25 1e-9
+}
+
+test_questions_in_the_training_view() {
+    printf '%s\n' "step-1 100 30 1 1" "step-2 100 40 1 2" "step-3 100 35 1 3" | invent_mmlu >rows.csv
+    list --view training --with rows.csv
+    expect_equal "$(field acc_norm .acc_norm | xargs)" "30 40 35"
+    expect_equal "$(field step .best | xargs)" "2 2"
+    words --view training --with rows.csv
+    expect_in words "mmlu: accuracy"
 }
