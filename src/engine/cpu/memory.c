@@ -51,8 +51,14 @@ void *worker_bytes(worker *w, int which, size_t size_bytes) {
     return b->bytes;
 }
 
+static void free_block(void *block) {
+    free(((pool_block *)block)->buffer.bytes);
+}
+
 GArray *cpu_new_pool(void) {
-    return g_array_new(FALSE, TRUE, sizeof(pool_block));
+    GArray *pool = g_array_new(FALSE, TRUE, sizeof(pool_block));
+    g_array_set_clear_func(pool, free_block);
+    return pool;
 }
 
 void cpu_trim(cpu *c) {
