@@ -37,15 +37,15 @@ static bool is_private_v4(const uint8_t *a) {
            (a[0] == 172 && a[1] >> 4 == 1) || (a[0] == 192 && a[1] == 168);
 }
 
-static bool is_private(const struct addrinfo *found) {
-    if (found->ai_family == AF_INET)
-        return is_private_v4((const uint8_t *)&((const struct sockaddr_in *)found->ai_addr)->sin_addr);
-    const struct in6_addr *a = &((const struct sockaddr_in6 *)found->ai_addr)->sin6_addr;
+bool address_is_private(const struct sockaddr *address) {
+    if (address->sa_family == AF_INET)
+        return is_private_v4((const uint8_t *)&((const struct sockaddr_in *)address)->sin_addr);
+    const struct in6_addr *a = &((const struct sockaddr_in6 *)address)->sin6_addr;
     bool holds_v4 = IN6_IS_ADDR_V4MAPPED(a) || !memcmp(a->s6_addr, "\x00\x64\xff\x9b", 4); /* NAT64 */
     return holds_v4 ? is_private_v4(a->s6_addr + 12) : a->s6_addr[0] >> 5 != 1;            /* 2000::/3 is global. */
 }
 
-bool address_is_private(const char *url) {
+bool address_resolves_to_private(const char *url) {
     g_autofree char *written = part_of(url, CURLUPART_HOST);
     g_autofree char *host = g_hostname_to_ascii(g_strstrip(g_strdelimit(written, "[]", ' ')));
     if (!host || g_str_has_suffix(host, ".localhost") || g_str_has_suffix(host, ".localhost."))
@@ -55,7 +55,7 @@ bool address_is_private(const char *url) {
         return false; /* Only a proxy can resolve it. */
     bool has_private = false;
     for (const struct addrinfo *found = all; found; found = found->ai_next)
-        has_private |= is_private(found);
+        has_private |= address_is_private(found->ai_addr);
     freeaddrinfo(all);
     return has_private;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "net/address.h"
+
 enum { MAX_HEADERS = 1000, MAX_ERROR_BYTES = 64 * 1024, MAX_CONNECT_S = 30, MAX_KEPT_REPLY_S = 1800 };
 
 bool exchange_init(exchange *x) {
@@ -90,7 +92,40 @@ static void set_method(exchange *x) {
     curl_easy_setopt(x->curl, CURLOPT_RANGE, range);
 }
 
-void exchange_prepare(exchange *x, exchange_options options) {
+static bool refuse_private(exchange *x) {
+    g_autofree char *origin = address_origin(x->reply.url);
+    x->is_refused = true;
+    return error_set(&x->failure, "%s is on a private network, to which no other site may lead", origin);
+}
+
+static curl_socket_t open_public_socket(void *data, G_GNUC_UNUSED curlsocktype purpose, struct curl_sockaddr *peer) {
+    if (!address_is_private(&peer->addr))
+        return socket(peer->family, peer->socktype, peer->protocol);
+    refuse_private(data);
+    return CURL_SOCKET_BAD;
+}
+
+static bool has_proxy_for(const char *url) {
+    bool is_secure = !g_strcmp0(g_uri_peek_scheme(url), "https");
+    const char *names[] = {"all_proxy", "ALL_PROXY", is_secure ? "https_proxy" : "http_proxy",
+                           is_secure ? "HTTPS_PROXY" : NULL, NULL};
+    for (const char *const *name = names; *name; name++)
+        if (g_getenv(*name) && *g_getenv(*name))
+            return true;
+    return false;
+}
+
+/* The address is judged as it is connected to, since a name may resolve differently each time. A proxy connects for us,
+ * and is itself often private, so with one only the name can be judged. */
+static bool shun_private_networks(exchange *x) {
+    if (has_proxy_for(x->reply.url))
+        return !address_resolves_to_private(x->reply.url) || refuse_private(x);
+    curl_easy_setopt(x->curl, CURLOPT_OPENSOCKETFUNCTION, open_public_socket);
+    curl_easy_setopt(x->curl, CURLOPT_OPENSOCKETDATA, x);
+    return true;
+}
+
+bool exchange_prepare(exchange *x, exchange_options options) {
     CURL *curl = x->curl;
     curl_easy_reset(curl);
     g_clear_pointer(&x->sent_headers, curl_slist_free_all);
@@ -116,6 +151,7 @@ void exchange_prepare(exchange *x, exchange_options options) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, certificates);
     if (options.avoids_proxy)
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    return !options.shuns_private_networks || shun_private_networks(x);
 }
 
 void exchange_conclude(exchange *x, CURLcode code, const char *origin) {

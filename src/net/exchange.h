@@ -19,11 +19,12 @@ typedef struct {
     const char *user_agent;
     const char *key; /* May be NULL. */
     bool avoids_proxy;
+    bool shuns_private_networks;
 } exchange_options;
 
 MUST_USE bool exchange_init(exchange *x);
 void exchange_clear(exchange *x);
-/* Readies the handle to send the request to reply.url. */
-void exchange_prepare(exchange *x, exchange_options options);
+/* Readies the handle to send the request to reply.url, or fills in the failure. */
+MUST_USE bool exchange_prepare(exchange *x, exchange_options options);
 /* Fills in the status, or the failure, once libcurl is done. */
 void exchange_conclude(exchange *x, CURLcode code, const char *origin);

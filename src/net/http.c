@@ -111,11 +111,11 @@ static bool start(http *h, lane *l) {
     g_hash_table_remove_all(x->reply.headers);
     if (!l->origin)
         return error_set(&x->failure, "the server pointed to an address that is not HTTP or HTTPS");
-    if (h->options.is_wary && !is_home(h, l->origin) && address_is_private(x->reply.url))
-        return error_set(&x->failure, "%s is on a private network, to which no other site may lead", l->origin);
     const char *key = h->sends_key && is_home(h, l->origin) ? h->key : NULL;
     bool avoids_proxy = (key || h->options.is_private) && g_str_has_prefix(l->origin, "http:");
-    exchange_prepare(x, (exchange_options){h->user_agent, key, avoids_proxy});
+    bool is_strangers = h->options.is_wary && !is_home(h, l->origin);
+    if (!exchange_prepare(x, (exchange_options){h->user_agent, key, avoids_proxy, is_strangers}))
+        return false;
     curl_easy_setopt(x->curl, CURLOPT_PRIVATE, l);
     curl_multi_add_handle(h->multi, x->curl);
     h->next_start_us = g_get_monotonic_time() + h->options.interval_ms * INT64_C(1000);

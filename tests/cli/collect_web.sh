@@ -54,9 +54,11 @@ test_a_feed_reaches_no_other_private_address_and_shows_no_password() {
     serve_web
     echo OTHER_PORT/broen.html >site/away.location
     feed_of OTHER_PORT/broen.html /away "file://$PWD/site/broen.html" /broen.html >site/feed
-    succeeds collect -v "${SITE/\/\//\/\/user:s3cr3t@}/feed?key=s3cr3t"
-    expect_ids "$SITE/broen.html"
-    expect_equal "$(grep -c 'is on a private network' stderr)" 2
+    for proxy in "$SITE" ''; do # Unused, since no_proxy is set; but with one, names are judged and not connections.
+        http_proxy=$proxy succeeds collect -v "${SITE/\/\//\/\/user:s3cr3t@}/feed?key=s3cr3t"
+        expect_ids "$SITE/broen.html"
+        expect_equal "$(grep -c 'is on a private network' stderr)" 2
+    done
     expect_in stderr "not HTTP or HTTPS"
     expect_equal "$(jq 'select(.is_other)' requests)" ""
     expect_not_in stdout s3cr3t
