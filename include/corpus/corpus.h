@@ -17,6 +17,9 @@ typedef enum {
     CORPUS_WET,
 } corpus_input;
 
+/* As --input spells them, from CORPUS_TEXT on. */
+#define CORPUS_INPUT_NAMES "text", "jsonl", "json", "csv", "tsv", "parquet", "wet"
+
 /* The strings outlive the corpus; each may be NULL. */
 typedef struct {
     corpus_input input;
@@ -33,12 +36,15 @@ typedef struct {
 typedef struct {
     const char *text; /* Valid UTF-8; never empty; may hold NUL. */
     size_t size_bytes;
-    digest digest;         /* Of the text. */
-    const char *place;     /* "news.jsonl:14", for messages. */
-    const char *group;     /* NULL without group_by. */
-    const char *date, *id; /* From corpus_file_documents() alone, or NULL: YYYY[-MM[-DD]], and the id or url. */
+    digest digest;                      /* Of the text. */
+    const char *place;                  /* "news.jsonl:14", for messages. */
+    const char *group;                  /* NULL without group_by. */
+    const char *date, *id;              /* From corpus_file_documents() alone, or NULL: as the record has them. */
     int64_t stated_words, stated_bytes; /* The record's own `words` and `bytes`, or -1. */
 } document;
+
+/* The days of table/date.h that since and until span. An end that is not given is infinite. */
+MUST_USE bool corpus_read_period(const corpus_options *options, double *first_day, double *last_day, errbuf *err);
 
 typedef struct corpus corpus;
 

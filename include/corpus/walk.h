@@ -9,14 +9,14 @@
 typedef struct {
     const char *name;  /* Below the dataset's root, or a lone file's own name; "" for a pipe. */
     const char *place; /* For messages. */
-    int64_t modified;  /* In seconds since 1970, or 0. */
     bool is_binary;    /* Neither text nor records: a PDF, an EPUB or a picture. */
     const char *head;  /* Its first few thousand bytes, until more is asked for below. */
     size_t head_bytes;
 } corpus_file;
 
-/* Visits what is left when folders, archives and compression are opened. Hidden files and cards are left out. A file
- * that cannot be read is visited too, and fails when its bytes or documents are asked for. */
+/* Visits what is left when folders, archives and compression are opened. Hidden files, and those that describe the
+ * dataset, are left out. A file that cannot be read is visited too, and fails when its bytes or documents are asked
+ * for. */
 typedef bool (*corpus_file_visitor)(corpus_file *file, void *data, errbuf *err);
 MUST_USE bool corpus_walk_files(const char *path, const corpus_options *options, corpus_file_visitor visit, void *data,
                                 errbuf *err);

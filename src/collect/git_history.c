@@ -38,24 +38,36 @@ static double day_of_commit(char *dates) {
     return dating_earlier(dating_parse(dates), dating_parse(space ? space + 1 : NULL)).first_day;
 }
 
-/* ":MODE MODE OLD_ID NEW_ID STATUS", then the path, or two for a rename. */
+/* Under SHA-1 and under SHA-256. */
+static bool is_empty_blob(const char *id) {
+    return g_str_has_prefix(id, "e69de29bb2d1d6434b8b29ae775ad8c2") ||
+           g_str_has_prefix(id, "473a0f4c3be8a93681a267e3b1e9a7dc");
+}
+
+/* ":MODE MODE OLD_ID NEW_ID STATUS", then the path, or two for a rename. A merge has a colon, an old mode, an old id
+ * and a letter of status for each parent, and one path. */
 static void read_change(git_history *h, field_reader *r, double day, double period_start) {
-    g_auto(GStrv) parts = g_strsplit(r->text, " ", 5);
-    if (g_strv_length(parts) < 5 || !read_field(r))
+    size_t n_parents = strspn(r->text + (*r->text == '\n'), ":");
+    g_auto(GStrv) parts = g_strsplit(r->text, " ", -1);
+    if (g_strv_length(parts) != 2 * n_parents + 3 || !read_field(r))
         return;
-    const char *blob = parts[3];
+    const char *mode = parts[n_parents], *blob = parts[2 * n_parents + 1], *status = parts[2 * n_parents + 2];
+    bool is_edit = strchr(status, 'M');
     guint own = 2 * (guint)day, inherited = value_at(h->blobs, blob);
-    if (*parts[4] == 'R') {
+    if (n_parents == 1 && *status == 'R') {
         inherited = earlier(inherited, value_at(h->paths, r->text));
         if (!read_field(r))
             return;
     }
-    /* Only a file's first content tells of its origin. */
-    if (!value_at(h->paths, r->text) || *parts[4] != 'M')
+    if (!g_str_has_prefix(mode, "100")) /* Deleted, a link or a submodule. */
+        return;
+    /* Only a file's first content tells of its origin, and one that starts empty is no copy of other empty ones. */
+    if (!value_at(h->paths, r->text) || !is_edit)
         note(h->paths, r->text, inherited && day >= period_start ? inherited | IS_INHERITED : inherited);
     note(h->paths, r->text, own);
-    note(h->blobs, blob, earlier(own, *parts[4] == 'M' ? 0 : value_at(h->paths, r->text)));
-    if (day < period_start && g_str_has_prefix(parts[1], "100"))
+    if (!is_empty_blob(blob))
+        note(h->blobs, blob, earlier(own, is_edit ? 0 : value_at(h->paths, r->text)));
+    if (day < period_start)
         g_hash_table_insert(h->old_blobs, g_strdup(r->text), g_strdup(blob));
 }
 
@@ -67,14 +79,13 @@ bool git_history_read(git_history *h, const git_repository *r, const char *commi
     g_autoptr(GString) commits = git_run(r, listing, NULL, err);
     program p;
     if (!commits ||
-        !git_start(&p, r, "diff-tree --stdin -r -z --root --raw -M -l1000 --diff-filter=d --format=%as%x20%cs", commits,
-                   err))
+        !git_start(&p, r, "diff-tree --stdin -r -z --root -c --raw -M -l1000 --format=%as%x20%cs", commits, err))
         return false;
     field_reader fields = {.in = p.output};
     for (double day = 0; read_field(&fields);)
         if (fields.text[*fields.text == '\n'] == ':')
             read_change(h, &fields, day, period_start);
-        else
+        else if (*fields.text) /* An empty field follows the dates of a merge. */
             day = day_of_commit(fields.text);
     free(fields.text);
     return program_finish(&p, err);
@@ -87,7 +98,7 @@ void git_history_clear(git_history *h) {
 }
 
 dating git_history_first_date(const git_history *h, const char *path, const char *blob, bool *is_moved) {
-    /* A path that only a merge brought has no change of its own. */
+    /* The same content may have had another name, on another branch. */
     guint by_blob = value_at(h->blobs, blob),
           value = earlier(value_at(h->paths, path), by_blob ? by_blob | IS_INHERITED : 0);
     *is_moved = value & IS_INHERITED;

@@ -4,6 +4,7 @@
 #include <libxml/HTMLparser.h>
 #include <string.h>
 
+#include "collect/entities.h"
 #include "collect/page_date.h"
 #include "collect/page_encoding.h"
 #include "collect/xml.h"
@@ -191,9 +192,10 @@ bool outline_read(outline *o, content c, errbuf *err) {
     g_array_set_size(o->elements, 1);
     if (c.size_bytes > MAX_HTML_BYTES)
         return error_set(err, "more than 100 MB of HTML, which is the limit");
-    g_autoptr(GBytes) html = page_as_utf8(c, &o->is_repaired, err);
-    if (!html || !g_bytes_get_size(html))
-        return html;
+    g_autoptr(GBytes) utf8 = page_as_utf8(c, &o->is_repaired, err);
+    if (!utf8 || !g_bytes_get_size(utf8))
+        return utf8;
+    g_autoptr(GBytes) html = entities_to_numbers(utf8);
     g_autofree open_tag *open = g_new(open_tag, MAX_DEPTH + 1);
     open[0] = (open_tag){.flags = MARKUP_BLOCK};
     return parse(&(builder){.o = o, .open = open}, g_bytes_get_data(html, NULL), g_bytes_get_size(html), err);

@@ -14,7 +14,9 @@ bool extract_pdf(content c, GString *text, dating *date, errbuf *err) {
     if (!pages)
         return false;
     g_autofree char *valid = g_utf8_make_valid(pages->str, (gssize)pages->len);
-    g_string_append(text, g_strstrip(valid));
+    /* TeX sets an accent apart from its letter. */
+    g_autofree char *composed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFC);
+    g_string_append(text, g_strstrip(composed));
     g_autoptr(GString) info = run_on(c, (const char *[]){"pdfinfo", "-isodates", "-", NULL}, &(errbuf){0});
     g_auto(GStrv) created =
         g_regex_split_simple("^CreationDate: *(.*)$", info ? info->str : "", G_REGEX_RAW | G_REGEX_MULTILINE, 0);

@@ -8,6 +8,8 @@
 static const char *const FATE_NAMES[N_FATES] = {
     [FATE_OUTSIDE_PERIOD] = "outside the period",
     [FATE_UNDATED] = "undated",
+    [FATE_UNCLEAR_DATE] = "with an unclear date",
+    [FATE_PAGE_PART] = "saved with a page",
     [FATE_NOT_TEXT] = "not text",
     [FATE_NO_PROSE] = "without prose",
     [FATE_UNREADABLE] = "unreadable",
@@ -21,20 +23,15 @@ static const char *const FATE_NAMES[N_FATES] = {
     [FATE_OVERLAP] = "in --not-in",
 };
 
-static bool read_date(const char *option, const char *text, dating *d, errbuf *err) {
-    if (!text || date_parse(text, &d->first_day, &d->last_day, err))
-        return true;
-    return error_usage(err, "%s: %s", option, err->message);
-}
-
-static bool read_period(pile *p, errbuf *err) {
-    const char *first = p->options->reading.since, *last = p->options->reading.until;
-    dating since = {0}, until = {.last_day = G_MAXINT};
-    if (!read_date("--since", first, &since, err) || !read_date("--until", last, &until, err))
+static bool read_dates(pile *p, errbuf *err) {
+    const collect_options *o = p->options;
+    dating period;
+    if (!corpus_read_period(&o->reading, &period.first_day, &period.last_day, err))
         return false;
-    if (first || last)
-        p->period = (dating){since.first_day, until.last_day};
-    return since.first_day <= until.last_day || error_usage(err, "--since %s is after --until %s", first, last);
+    if (o->reading.since || o->reading.until)
+        p->period = period;
+    return !o->date || date_parse(o->date, &p->default_date.first_day, &p->default_date.last_day, err) ||
+           error_usage(err, "--date: %s", err->message);
 }
 
 static void free_document(void *doc) {
@@ -46,8 +43,7 @@ bool pile_init(pile *p, const collect_options *options, errbuf *err) {
     *p = (pile){.options = options,
                 .documents = g_ptr_array_new_with_free_func(free_document),
                 .read_back = g_string_new(NULL)};
-    return read_period(p, err) && read_date("--date", options->date, &p->default_date, err) &&
-           (p->texts = scratch_open(err));
+    return read_dates(p, err) && (p->texts = scratch_open(err));
 }
 
 void pile_clear(pile *p) {

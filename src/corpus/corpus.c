@@ -5,8 +5,7 @@
 
 #include "base/log.h"
 #include "corpus/documents.h"
-#include "corpus/forms.h"
-#include "corpus/origin.h"
+#include "corpus/survey.h"
 #include "table/date.h"
 
 /* A sample from the Hub is drawn from files of so many times its size, and from more while they do not fill it. */
@@ -59,25 +58,10 @@ bool corpus_visit(corpus *c, document_visitor visit, void *data, errbuf *err) {
     return !digest_compare(c->digest, p.digest) || error_set(err, "%s: it changed during the run", c->origin->place);
 }
 
-typedef struct {
-    corpus *c;
-    document_fields fields;
-} surveyor;
-
-static bool survey_file(found_file *file, void *data) {
-    surveyor *s = data;
-    s->c->survey.has_records = s->c->survey.has_records || form_holds_records(file, &s->c->options, &s->fields.request);
-    return !file->content->has_failed;
-}
-
-/* Looks at the start of every file first, so that weights are noticed before a config.json is found to be no corpus,
- * and records before the README that describes them is scored. */
+/* Comes first, so that weights are noticed before a config.json is found to be no corpus, and records before the README
+ * that describes them is scored. */
 static bool survey_files(corpus *c, errbuf *err) {
-    surveyor s = {c, fields_choose(&c->options, false)};
-    g_auto(files_walk) walk = {&c->options, .visit = survey_file, .data = &s, .err = err};
-    bool ok = origin_walk(c->origin, &walk);
-    c->survey.has_card = walk.survey.has_card || c->origin->hub; /* A sample need not download the card. */
-    return ok;
+    return survey_take(c->origin, &c->options, false, &c->survey, err);
 }
 
 typedef struct {
@@ -132,20 +116,21 @@ static bool read_bound(const char *option, const char *text, period *bound, errb
            error_usage(err, "%s: %s", option, err->message);
 }
 
-static bool read_period(corpus *c, errbuf *err) {
-    const corpus_options *options = &c->options;
+bool corpus_read_period(const corpus_options *options, double *first_day, double *last_day, errbuf *err) {
     period since, until;
     if (!read_bound("--since", options->since, &since, err) || !read_bound("--until", options->until, &until, err))
         return false;
-    c->dates = (period){since.first, until.last};
-    return c->dates.first <= c->dates.last ||
+    *first_day = since.first;
+    *last_day = until.last;
+    return since.first <= until.last ||
            error_usage(err, "--since %s is after --until %s", options->since, options->until);
 }
 
 corpus *corpus_open(const char *path, const corpus_options *options, errbuf *err) {
     g_autoptr(corpus) c = g_new0(corpus, 1);
     c->options = *options;
-    bool ok = read_period(c, err) && (c->origin = origin_open(path, options, true, err)) &&
+    bool ok = corpus_read_period(options, &c->dates.first, &c->dates.last, err) &&
+              (c->origin = origin_open(path, options, true, err)) &&
               (options->max_bytes ? draw_sample(c, err) : survey_files(c, err));
     return ok ? g_steal_pointer(&c) : NULL;
 }

@@ -15,6 +15,7 @@ typedef struct {
     size_t n_columns;               /* Of the header, or else of the first row. */
     int columns[CORPUS_MAX_FIELDS]; /* For each name of the request. */
     size_t n_named;                 /* The names that the header has. */
+    bool is_padded;                 /* A space follows each delimiter of the header, and so is no part of a cell. */
     bool is_evident;                /* The first row has a telling name among others, and the second is as wide. */
 } delimited_layout;
 
@@ -23,7 +24,7 @@ static inline bool delimited_is_blank(const char *cell, size_t length) {
     return strspn(cell, " \t") == length;
 }
 
-/* Keeps the spaces of cells, since they are text. Release with csv_free(). */
-void delimited_parser_init(struct csv_parser *parser, char delimiter, unsigned char options);
+/* Keeps the spaces around cells, since they are text, unless is_padded. Release with csv_free(). */
+void delimited_parser_init(struct csv_parser *parser, char delimiter, bool is_padded, unsigned char options);
 /* Finds the delimiter under which the header has most of the request's names; `expected` wins a tie. */
 delimited_layout delimited_find_layout(stream *content, char expected, const record_request *request);

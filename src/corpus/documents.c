@@ -61,7 +61,7 @@ static bool take_record(const corpus_record *record, const json_t *bare, void *r
     document doc = {.place = record->place};
     if (fields_text(&r->fields, record, bare, r->joined, &doc, r->err))
         return select_document(r, &doc, record);
-    if (r->counts.n_records == r->first_record_of_file && r->options->input == CORPUS_BY_EXTENSION)
+    if (r->counts.n_records == r->doubtful_record)
         error_set(r->err, "%s (--input text takes whole files as text)", r->err->message);
     return error_at(r->err, "%s", doc.place);
 }
@@ -89,8 +89,9 @@ void document_reader_clear(document_reader *r) {
 
 bool document_reader_read(found_file *file, void *reader) {
     document_reader *r = reader;
-    r->first_record_of_file = r->counts.n_records + 1;
-    return form_read(file, r->options, &r->fields.request, take_text);
+    bool may_be_text = r->options->input == CORPUS_BY_EXTENSION && file->input != CORPUS_PARQUET;
+    r->doubtful_record = may_be_text ? r->counts.n_records + 1 : 0;
+    return form_read(file, &r->fields.request, take_text);
 }
 
 static void note_counts(const document_reader *r, const char *place) {

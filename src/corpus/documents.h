@@ -22,7 +22,7 @@ typedef struct {
     errbuf *err;
 
     document_counts counts;
-    uint64_t first_record_of_file;
+    uint64_t doubtful_record; /* The first of a file that may have been meant as text, or 0. */
     document_fields fields;
     GString *joined;
 } document_reader;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unicode/utf8.h>
 
+#include "corpus/utf8.h"
 #include "table/decode.h"
 
 /* Of ICU's confidences, the second is what it gives UTF-8 with a few damaged characters. */
@@ -18,29 +18,6 @@ bool encoding_check_name(const char *encoding, errbuf *err) {
         return error_usage(err, "--encoding: \"%s\" is not known; `iconv -l` lists the names", encoding);
     g_iconv_close(converter);
     return true;
-}
-
-size_t encoding_utf8_length(const char *bytes, size_t n_bytes) {
-    for (size_t at = 0; at < n_bytes;) {
-        uint64_t words[2];
-        if (n_bytes - at >= sizeof words) {
-            memcpy(words, bytes + at, sizeof words);
-            if (!((words[0] | words[1]) & 0x8080808080808080)) {
-                at += sizeof words;
-                continue;
-            }
-            while (!(bytes[at] & 0x80))
-                at++;
-        }
-        do {
-            size_t start = at;
-            UChar32 c;
-            U8_NEXT(bytes, at, n_bytes, c);
-            if (c < 0)
-                return start;
-        } while (at < n_bytes && bytes[at] & 0x80);
-    }
-    return n_bytes;
 }
 
 static char *likely_encoding(const char *bytes, size_t n_bytes, int least_confidence) {
@@ -85,7 +62,7 @@ static bool is_wide(const char *encoding) {
  */
 static bool is_meant_as_utf8(const stream *s) {
     enum { LONGEST_CHARACTER = 4, TELLING_BYTES = 24 };
-    size_t n_valid = encoding_utf8_length(s->bytes, s->n_bytes), n_high = 0;
+    size_t n_valid = utf8_valid_length(s->bytes, s->n_bytes), n_high = 0;
     for (size_t i = 0; i < n_valid && n_high < TELLING_BYTES; i++)
         n_high += (s->bytes[i] & 0x80) != 0;
     if (n_high == TELLING_BYTES || s->n_bytes - n_valid < (s->has_ended ? 1 : LONGEST_CHARACTER))
@@ -194,7 +171,7 @@ bool encoding_refuse_wide(const stream *s) {
 }
 
 bool encoding_require_utf8(const stream *s, size_t n_bytes) {
-    size_t n_valid = encoding_utf8_length(s->bytes, n_bytes);
+    size_t n_valid = utf8_valid_length(s->bytes, n_bytes);
     if (n_valid == n_bytes)
         return true;
     if (encoding_is_binary(s))

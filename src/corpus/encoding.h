@@ -9,8 +9,6 @@ MUST_USE bool encoding_check_name(const char *encoding, errbuf *err);
 /* Gives source as UTF-8; a file that is UTF-8 already stays as it is. The name has passed encoding_check_name(). */
 stream *encoding_convert(stream *source, const char *encoding);
 
-/* The number of bytes before the first that is not UTF-8. */
-size_t encoding_utf8_length(const char *bytes, size_t n_bytes);
 /* Whether the bytes at hand, which open a file, hold NUL without being UTF-16 or UTF-32. */
 bool encoding_is_binary(const stream *s);
 /* Fails, with the offset and the likely encoding, unless the next n_bytes at hand are UTF-8. */

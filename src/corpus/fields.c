@@ -76,20 +76,46 @@ static void join_text(GString *joined, const json_t *text) {
                             (gssize)json_string_length(text));
 }
 
+/* Parquet gives each message every field that any has, as null. */
+static const json_t *content_of(const json_t *message) {
+    const json_t *content = NULL;
+    for (const char *const *name = NAMES("content", "value", "text", "parts"); *name; name++)
+        if (json_object_get(message, *name) && (!content || json_is_null(content)))
+            content = json_object_get(message, *name);
+    return content;
+}
+
 /* A message's content is a string, or a list of parts of which some are text. A call of a tool has none. */
 static bool join_messages(GString *joined, const json_t *messages) {
     bool is_chat = json_is_array(messages) && !json_array_size(messages);
     g_string_truncate(joined, 0);
     for (size_t i = 0; i < json_array_size(messages); i++) {
-        const json_t *message = json_array_get(messages, i), *content = NULL;
-        for (const char *const *name = NAMES("content", "value", "text"); !content && *name; name++)
-            content = json_object_get(message, *name);
+        const json_t *content = content_of(json_array_get(messages, i));
+        if (json_is_object(content) || json_is_number(content))
+            return false;
         is_chat |= content != NULL;
         join_text(joined, content);
-        for (size_t k = 0; k < json_array_size(content); k++)
-            join_text(joined, json_object_get(json_array_get(content, k), "text"));
+        for (size_t k = 0; k < json_array_size(content); k++) {
+            const json_t *part = json_array_get(content, k);
+            join_text(joined, json_is_object(part) ? json_object_get(part, "text") : part);
+        }
     }
     return is_chat;
+}
+
+/* CSV can hold a list in no other way, and some Parquet files do the same. */
+static bool is_chat_in_string(const char *name, const json_t *value) {
+    const char *text = json_string_value(value);
+    return text && *text == '[' && text[1 + strspn(text + 1, " \t\r\n")] == '{' &&
+           g_strv_contains(TEXT_NAMES + N_PLAIN_TEXT_NAMES, name);
+}
+
+static bool read_chat(const char *name, const json_t *value, GString *joined, errbuf *err) {
+    json_auto_t *parsed = NULL;
+    if (json_is_string(value) && !(parsed = json_parse(json_string_value(value), json_string_length(value), name, err)))
+        return false;
+    return join_messages(joined, parsed ? parsed : value) ||
+           error_set(err, "the \"%s\" field is not a string, or a list of messages whose content is text", name);
 }
 
 bool fields_text(const document_fields *f, const corpus_record *record, const json_t *bare, GString *joined,
@@ -97,13 +123,16 @@ bool fields_text(const document_fields *f, const corpus_record *record, const js
     if (bare && !json_is_string(bare))
         return error_set(err, "a record must be an object or a string");
     size_t index = choose(record, f->text);
+    const char *name = f->request.names[index];
     const json_t *text = bare ? bare : record->values[index];
     if (!text)
-        return refuse_missing(record, f->request.names[index], "to take the text from (see --field)", err);
-    bool is_plain = json_is_string(text) || json_is_null(text);
-    if (!is_plain && (f->request.single_values >> index & 1 || !join_messages(joined, text)))
-        return error_set(err, "the \"%s\" field is not a string%s", f->request.names[index],
+        return refuse_missing(record, name, "to take the text from (see --field)", err);
+    bool is_plain = json_is_null(text) || (json_is_string(text) && (bare || !is_chat_in_string(name, text)));
+    if (!is_plain && record_wants_single(&f->request, index))
+        return error_set(err, "the \"%s\" field is not a string%s", name,
                          json_is_array(text) ? "; if it holds a chat's messages, name it with --field" : "");
+    if (!is_plain && !read_chat(name, text, joined, err))
+        return false;
     doc->text = is_plain ? json_string_value(text) : joined->str;
     doc->size_bytes = is_plain ? json_string_length(text) : joined->len;
     doc->stated_words = stated_count(record, f->words);
@@ -145,31 +174,22 @@ bool fields_date_within(const document_fields *f, const corpus_record *record, p
            error_set(err, "the date \"%s\" is too rough to tell whether it lies within --since and --until", text);
 }
 
-static char *period_text(period date) {
-    char day[DATE_TEXT_SIZE];
-    double n_days = date.last - date.first + 1;
-    return g_strndup(date_text(day, date.first), strlen(n_days > 31 ? "YYYY" : n_days > 1 ? "YYYY-MM" : "YYYY-MM-DD"));
-}
-
 char *fields_group(const document_fields *f, const corpus_record *record, errbuf *err) {
     bool has_own_month = f->has_own_month && value_of(record, f->group) && !record->values[f->date.first];
     if (!f->groups_by_month || has_own_month)
         return field_as_text(f, record, f->group, "for --by", err);
     period date;
     g_autofree char *text = read_date(f, record, "for --by month", &date, err);
-    g_autofree char *month = text ? period_text(date) : NULL;
-    if (month && strlen(month) >= strlen("YYYY-MM"))
-        return g_strndup(month, strlen("YYYY-MM"));
+    char day[DATE_TEXT_SIZE];
+    if (text && date.last - date.first < 31)
+        return g_strndup(date_text(day, date.first), strlen("YYYY-MM"));
     if (text)
         error_set(err, "the date \"%s\" has no month, for --by month", text);
     return NULL;
 }
 
 char *fields_date(const document_fields *f, const corpus_record *record) {
-    period date;
-    errbuf ignored;
-    g_autofree char *text = json_scalar_text(value_of(record, f->date));
-    return text && date_parse(text, &date.first, &date.last, &ignored) ? period_text(date) : NULL;
+    return json_scalar_text(value_of(record, f->date));
 }
 
 char *fields_id(const document_fields *f, const corpus_record *record) {

@@ -51,21 +51,26 @@ bool file_has_foreign_records(const stream *s, const char *name) {
     return has_suffix_in(name, LIST(".arrow", ".feather", ".avro", ".orc")) && encoding_is_binary(s);
 }
 
-corpus_input file_input(const stream *s, const char *name) {
+corpus_input file_named_input(const char *name) {
     static const struct {
         const char *suffix;
         corpus_input input;
     } EXTENSIONS[] = {{".jsonl", CORPUS_JSONL}, {".ndjson", CORPUS_JSONL}, {".json", CORPUS_JSON},
                       {".csv", CORPUS_CSV},     {".tsv", CORPUS_TSV},      {".parquet", CORPUS_PARQUET},
                       {".wet", CORPUS_WET}};
-    /* The byte after the magic opens a Thrift struct. */
-    if (stream_holds(s, 0, "PAR1\x15"))
-        return CORPUS_PARQUET;
     for (size_t i = 0; i < G_N_ELEMENTS(EXTENSIONS); i++)
         if (g_str_has_suffix(name, EXTENSIONS[i].suffix))
             return EXTENSIONS[i].input;
+    return CORPUS_BY_EXTENSION;
+}
+
+corpus_input file_input(const stream *s, const char *name) {
+    /* The byte after the magic opens a Thrift struct. */
+    if (stream_holds(s, 0, "PAR1\x15"))
+        return CORPUS_PARQUET;
+    corpus_input named = file_named_input(name);
     bool is_warc = stream_holds(s, 0, "WARC/1.") && (stream_holds(s, 8, "\r\n") || stream_holds(s, 8, "\n"));
-    return is_warc ? CORPUS_WET : CORPUS_BY_EXTENSION;
+    return named == CORPUS_BY_EXTENSION && is_warc ? CORPUS_WET : named;
 }
 
 static bool head_holds(const stream *s, size_t n_bytes, const char *text) {
@@ -73,11 +78,12 @@ static bool head_holds(const stream *s, size_t n_bytes, const char *text) {
 }
 
 bool file_is_card(const stream *s, const char *name) {
-    if (!g_str_equal(name, "readme.md") || !stream_holds(s, 0, "---"))
+    if (!g_str_equal(name, "readme.md") || !(stream_holds(s, 0, "---") || stream_holds(s, 0, UTF8_BOM "---")))
         return false;
     const char *end = g_strstr_len(s->bytes, (gssize)s->n_bytes, "\n---");
     for (const char *const *key = LIST("\nlicense:", "\nconfigs:", "\ndataset_info:", "\ntask_categories:",
-                                       "\nsize_categories:", "\npretty_name:", "\nlanguage:", "\nviewer:");
+                                       "\nsize_categories:", "\npretty_name:", "\nlanguage:", "\nviewer:",
+                                       "\nannotations_creators:", "\nsource_datasets:", "\nmultilinguality:");
          *key; key++)
         if (head_holds(s, end ? (size_t)(end - s->bytes) : s->n_bytes, *key))
             return true;
@@ -91,8 +97,15 @@ bool file_is_metadata(const stream *s, const char *name) {
            (g_str_equal(name, "state.json") && head_holds(s, s->n_bytes, "\"_data_files\""));
 }
 
-bool file_is_paperwork(const char *name, bool is_beside_card) {
+bool file_is_paperwork(const char *name) {
     g_autofree char *stem = g_strndup(name, strcspn(name, "."));
-    return g_strv_contains(LIST("readme", "license", "licence", "copying", "citation", "changelog"), stem) ||
-           (is_beside_card && has_suffix_in(name, LIST(".md", ".py", ".sh", ".ipynb", ".yaml", ".yml", ".toml")));
+    return g_strv_contains(LIST("readme", "license", "licence", "copying", "citation", "changelog"), stem);
+}
+
+bool file_is_loader(const stream *s, const char *name) {
+    return g_str_has_suffix(name, ".py") && head_holds(s, s->n_bytes, "BasedBuilder)");
+}
+
+bool file_is_tooling(const char *name) {
+    return has_suffix_in(name, LIST(".md", ".py", ".sh", ".ipynb", ".yaml", ".yml", ".toml"));
 }

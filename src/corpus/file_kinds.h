@@ -13,6 +13,7 @@ bool file_is_weights(const stream *s, const char *name);
 bool file_is_binary(const stream *s, const char *name);
 /* Arrow, Avro or ORC. */
 bool file_has_foreign_records(const stream *s, const char *name);
+corpus_input file_named_input(const char *name);
 /* CORPUS_BY_EXTENSION if neither the name nor a magic number says. */
 corpus_input file_input(const stream *s, const char *name);
 
@@ -20,5 +21,9 @@ corpus_input file_input(const stream *s, const char *name);
 bool file_is_card(const stream *s, const char *name);
 /* What the Hub's and Spark's libraries write beside the data. */
 bool file_is_metadata(const stream *s, const char *name);
-/* Whether a text file that lies among files of records only describes them. */
-bool file_is_paperwork(const char *name, bool is_beside_card);
+/* A README, a licence or the like. */
+bool file_is_paperwork(const char *name);
+/* The script by which the Hub's library loads a dataset. */
+bool file_is_loader(const stream *s, const char *name);
+/* Scripts, notebooks, Markdown and settings. */
+bool file_is_tooling(const char *name);

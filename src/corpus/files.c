@@ -22,7 +22,6 @@ typedef struct {
     const char *path; /* Gives the extension; NULL for a pipe. */
     bool is_included; /* By --include, here or further up. */
     int packing_depth;
-    int64_t modified;
 } position;
 
 static bool is_hidden(const char *name) {
@@ -63,7 +62,6 @@ static bool is_wanted(const position *at) {
 static bool visit(const position *at, found_file file) {
     g_autofree char *own_name = at->path ? g_path_get_basename(at->path) : g_strdup("");
     file.shown.name = *at->name ? at->name : own_name;
-    file.shown.modified = at->modified;
     file.shown.head = file.content ? file.content->bytes : "";
     file.shown.head_bytes = file.content ? MIN(file.content->n_bytes, FILES_HEAD_BYTES) : 0;
     file.is_piped = !at->path;
@@ -84,6 +82,12 @@ static bool leave_out_paperwork(const position *at) {
     return leave_out(at, FILES_PAPERWORK);
 }
 
+/* Without records, Markdown or code may be the very text of the dataset. */
+static bool describes_dataset(files_survey survey, const stream *text_file, const char *name) {
+    return ((survey.has_records || survey.has_card) && file_is_paperwork(name)) ||
+           (survey.has_card && (survey.has_records ? file_is_tooling(name) : file_is_loader(text_file, name)));
+}
+
 /* A file that was named alone is never left out. */
 static bool judge_file(const position *at, stream *s, const char *name) {
     files_walk *walk = at->walk;
@@ -99,8 +103,7 @@ static bool judge_file(const position *at, stream *s, const char *name) {
     if (is_alone)
         return visit(at, file);
     if (is_card || (!is_all_text && file_is_metadata(s, name)) ||
-        (walk->survey.has_records && file.input == CORPUS_BY_EXTENSION &&
-         file_is_paperwork(name, walk->survey.has_card)))
+        (file.input == CORPUS_BY_EXTENSION && describes_dataset(walk->survey, s, name)))
         return leave_out_paperwork(at);
     bool is_binary = file.shown.is_binary || (is_all_text && file.input == CORPUS_PARQUET);
     return is_binary && !walk->takes_all ? leave_out(at, FILES_BINARY) : visit(at, file);
@@ -108,11 +111,10 @@ static bool judge_file(const position *at, stream *s, const char *name) {
 
 static bool walk_stream(position at, stream *s);
 
-static bool walk_member(const char *name, int64_t modified, stream *content, void *data) {
+static bool walk_member(const char *name, stream *content, void *data) {
     const position *archive = data;
     g_autofree char *full_name = g_build_filename(archive->name, name, NULL);
     position at = position_below(archive, full_name);
-    at.modified = modified;
     if (is_hidden(name))
         return leave_out(&at, FILES_HIDDEN);
     if (!is_wanted(&at))
@@ -139,12 +141,11 @@ static bool walk_stream(position at, stream *s) {
     return file_is_archive(s, name, !at.path) ? unpack_archive(s, walk_member, &at) : judge_file(&at, s, name);
 }
 
-static bool walk_file(position at, const char *path, const struct stat *status) {
+static bool walk_file(position at, const char *path) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_set(at.walk->err, "%s: %s", path, g_strerror(errno));
     g_autoptr(stream) file = stream_from_file(fd, path, at.walk->err);
-    at.modified = status->st_mtime;
     bool ok = walk_stream(at, file);
     close(fd);
     return ok;
@@ -198,7 +199,7 @@ static bool walk_path(const position *at, const char *path, const ancestor *pare
         return leave_out(at, FILES_NOT_INCLUDED);
     if (failure)
         return error_set(at->walk->err, "%s: %s", path, g_strerror(failure));
-    return S_ISREG(self.status.st_mode) ? walk_file(*at, path, &self.status) : leave_out(at, FILES_SPECIAL);
+    return S_ISREG(self.status.st_mode) ? walk_file(*at, path) : leave_out(at, FILES_SPECIAL);
 }
 
 static position position_at_root(files_walk *walk, const char *path) {

@@ -10,9 +10,12 @@ typedef struct {
     char delimiter;
 } form;
 
-static form form_of(const found_file *file, stream *content, const corpus_options *options,
-                    const record_request *request) {
-    corpus_input input = options->input != CORPUS_BY_EXTENSION ? options->input : file->input;
+static corpus_input named_input(const found_file *file) {
+    return file->options->input != CORPUS_BY_EXTENSION ? file->options->input : file->input;
+}
+
+static form form_of(const found_file *file, stream *content, const record_request *request) {
+    corpus_input input = named_input(file);
     if (input != CORPUS_BY_EXTENSION)
         return (form){input, input == CORPUS_TSV ? '\t' : ','};
     if (records_are_json(content, request))
@@ -21,8 +24,8 @@ static form form_of(const found_file *file, stream *content, const corpus_option
     return (form){delimiter ? CORPUS_CSV : CORPUS_TEXT, delimiter};
 }
 
-bool form_holds_records(const found_file *file, const corpus_options *options, const record_request *request) {
-    return form_of(file, file->content, options, request).input != CORPUS_TEXT;
+bool form_holds_records(const found_file *file, const record_request *request) {
+    return form_of(file, file->content, request).input != CORPUS_TEXT;
 }
 
 static bool refuse_pointer(const stream *content) {
@@ -42,10 +45,10 @@ static bool read_text(stream *content, const record_request *request, text_visit
             take_text(content, request->data));
 }
 
-bool form_read(const found_file *file, const corpus_options *options, const record_request *request,
-               text_visitor take_text) {
+bool form_read(const found_file *file, const record_request *request, text_visitor take_text) {
     stream *content = file->content;
-    corpus_input named = options->input != CORPUS_BY_EXTENSION ? options->input : file->input;
+    const char *encoding = file->options->encoding;
+    corpus_input named = named_input(file);
     if (!refuse_pointer(content))
         return false;
     /* Both are UTF-8 by definition, and count their bytes. */
@@ -53,12 +56,12 @@ bool form_read(const found_file *file, const corpus_options *options, const reco
         return records_visit_parquet(content, request);
     if (named == CORPUS_WET)
         return records_visit_wet(content, request);
-    g_autoptr(stream) converted = options->encoding ? encoding_convert(content, options->encoding) : NULL;
+    g_autoptr(stream) converted = encoding ? encoding_convert(content, encoding) : NULL;
     if (converted)
         content = converted;
     if (!stream_fill(content, FILES_HEAD_BYTES) || !encoding_refuse_wide(content))
         return false;
-    form f = form_of(file, content, options, request);
+    form f = form_of(file, content, request);
     if (f.input == CORPUS_CSV || f.input == CORPUS_TSV)
         return records_visit_delimited(content, f.delimiter, request);
     if (f.input != CORPUS_TEXT)

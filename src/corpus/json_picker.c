@@ -159,7 +159,7 @@ static bool narrow(const record_request *request, wish *w, const char *key, size
             continue;
         if (name[length] == '.')
             w->names |= (uint64_t)1 << i;
-        else if (!name[length] && request->single_values >> i & 1)
+        else if (!name[length] && record_wants_single(request, i))
             is_single_wanted = true;
         else
             w->is_whole = !name[length];

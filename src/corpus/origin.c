@@ -66,7 +66,7 @@ origin *origin_open(const char *path, const corpus_options *options, bool is_kep
 void origin_close(origin *o) {
     if (!o)
         return;
-    if (o->fd >= 0)
+    if (origin_is_pipe(o))
         close(o->fd);
     hub_dataset_close(o->hub);
     g_clear_pointer(&o->hub_files, g_array_unref);
@@ -94,7 +94,7 @@ static bool walk_hub(origin *o, files_walk *walk) {
 }
 
 bool origin_walk(origin *o, files_walk *walk) {
-    if (o->fd < 0)
+    if (!origin_is_pipe(o))
         return o->hub ? walk_hub(o, walk) : files_walk_path(walk, o->place, "");
     g_autoptr(stream) piped = (o->is_kept ? stream_from_file : stream_from_pipe)(o->fd, o->place, walk->err);
     return files_walk_piped(walk, piped);

@@ -18,6 +18,9 @@ typedef struct {
 origin *origin_open(const char *path, const corpus_options *options, bool is_kept, errbuf *err);
 void origin_close(origin *o); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(origin, origin_close)
+static inline bool origin_is_pipe(const origin *o) {
+    return o->fd >= 0;
+}
 /* Downloads each file when its turn comes. */
 MUST_USE bool origin_walk(origin *o, files_walk *walk);
 

@@ -47,6 +47,9 @@ record_maker record_maker_new(const record_request *request, const char *file, c
 void record_maker_clear(record_maker *m);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(record_maker, record_maker_clear)
 
+static inline bool record_wants_single(const record_request *request, size_t index) {
+    return request->single_values >> index & 1;
+}
 static inline bool record_is_wanted(const record_request *request) {
     return !request->wants_next || request->wants_next(request->data);
 }

@@ -13,6 +13,8 @@ typedef struct {
     record_maker record; /* Its values are owned here. */
     uint64_t line, row_line, row_offset, n_rows;
     size_t n_cells, n_filled_cells; /* Of the row being read; the second counts up to the last that is not blank. */
+    GPtrArray *header;              /* Its cells, since files that were joined with cat repeat them. */
+    size_t n_like_header;           /* Of this row's cells. */
     bool has_failed;
 } row_reader;
 
@@ -27,10 +29,22 @@ static bool is_in_header(const row_reader *r) {
     return r->layout.has_header && r->n_rows <= r->layout.n_title_rows;
 }
 
+static const char *without_bom(const char *cell) {
+    return strncmp(cell, UTF8_BOM, strlen(UTF8_BOM)) ? cell : cell + strlen(UTF8_BOM);
+}
+
+static void take_name(row_reader *r, const char *cell, size_t length) {
+    if (length)
+        record_list_field(&r->record, cell, length);
+    if (r->header->len < r->layout.n_columns)
+        g_ptr_array_add(r->header, g_strdup(cell));
+}
+
 static void take_cell(void *cell, size_t length, void *data) {
     row_reader *r = data;
-    if (is_in_header(r) && r->n_rows == r->layout.n_title_rows && length)
-        record_list_field(&r->record, cell, length);
+    if (is_in_header(r) && r->n_rows == r->layout.n_title_rows)
+        take_name(r, cell, length);
+    r->n_like_header += r->n_cells < r->header->len && g_str_equal(without_bom(cell), r->header->pdata[r->n_cells]);
     for (size_t i = 0; !is_in_header(r) && i < r->record.request->n_names; i++)
         if (r->layout.columns[i] == (int64_t)r->n_cells && !(r->record.values[i] = json_stringn_nocheck(cell, length)))
             refuse(r, "out of memory");
@@ -54,15 +68,18 @@ static bool visit_row(row_reader *r) {
             r->n_cells, n_columns);
         return refuse(r, cause);
     }
-    return !record_is_wanted(r->record.request) || record_visit(&r->record, r->row_line, NULL);
+    bool repeats_header = n_columns > 1 && r->n_like_header == n_columns;
+    return repeats_header || !record_is_wanted(r->record.request) || record_visit(&r->record, r->row_line, NULL);
 }
 
 static void finish_row(G_GNUC_UNUSED int terminator, void *data) {
     row_reader *r = data;
     if (r->n_filled_cells && !is_in_header(r) && !r->has_failed)
         r->has_failed = !visit_row(r);
+    if (is_in_header(r) && !r->n_filled_cells)
+        g_ptr_array_set_size(r->header, 0);
     r->n_rows += r->n_filled_cells > 0;
-    r->n_cells = r->n_filled_cells = r->row_line = 0;
+    r->n_cells = r->n_like_header = r->n_filled_cells = r->row_line = 0;
     drop_values(r);
 }
 
@@ -83,7 +100,7 @@ static bool feed(struct csv_parser *parser, const char *bytes, size_t n_bytes, r
  * that starts with one show which. */
 static bool follows_quoting(stream *s) {
     struct csv_parser parser;
-    delimited_parser_init(&parser, '\t', CSV_STRICT | CSV_STRICT_FINI);
+    delimited_parser_init(&parser, '\t', false, CSV_STRICT | CSV_STRICT_FINI);
     bool ok = stream_fill(s, TRIAL_BYTES) && feed(&parser, s->bytes, s->n_bytes, NULL) &&
               (!s->has_ended || !csv_fini(&parser, NULL, NULL, NULL));
     csv_free(&parser);
@@ -124,14 +141,16 @@ static bool read_lines(row_reader *r, struct csv_parser *parser) {
 }
 
 bool records_visit_delimited(stream *content, char delimiter, const record_request *request) {
-    row_reader r = {content, delimited_find_layout(content, delimiter, request),
+    g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
+    row_reader r = {content, delimited_find_layout(content, delimiter, request), .header = header,
                     .record = record_maker_new(request, content->place, ":")};
     if (stream_holds(content, 0, UTF8_BOM))
         stream_skip(content, strlen(UTF8_BOM));
     if (!r.layout.has_header)
         g_string_printf(r.record.field_names, "%zu columns, numbered from 0", r.layout.n_columns);
     struct csv_parser parser;
-    delimited_parser_init(&parser, r.layout.delimiter, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    delimited_parser_init(&parser, r.layout.delimiter, r.layout.is_padded,
+                          CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     bool ok = read_lines(&r, &parser);
     csv_free(&parser);
     drop_values(&r);

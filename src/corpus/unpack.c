@@ -192,11 +192,11 @@ static bool visit_member(stream *source, struct archive *archive, struct archive
     if (!name)
         return error_set(source->err, "%s: a file in it has a name that cannot be read", source->place);
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry))
-        return visit(name, 0, NULL, data);
+        return visit(name, NULL, data);
     g_autofree char *place = g_strconcat(source->place, "/", name, NULL);
     g_autoptr(stream) content = &open_entry(source, archive, NULL)->base;
     content->place = place;
-    return visit(name, archive_entry_mtime(entry), content, data);
+    return visit(name, content, data);
 }
 
 /* libarchive is content with a tar that stops where a header should be. A whole one has blocks of zeros there. */

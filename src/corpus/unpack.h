@@ -7,7 +7,7 @@
 stream *unpack_compressed(stream *source);
 
 /* name is the member's path in the archive. content is NULL for a link or a device. */
-typedef bool (*member_visitor)(const char *name, int64_t modified, stream *content, void *data);
+typedef bool (*member_visitor)(const char *name, stream *content, void *data);
 /* Visits what a tar, zip or 7z archive holds, folders aside, in its own order. Tar files that were joined are
  * read to the end of the last. */
 MUST_USE bool unpack_archive(stream *source, member_visitor visit, void *data);

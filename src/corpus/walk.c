@@ -2,7 +2,7 @@
 
 #include "corpus/documents.h"
 #include "corpus/forms.h"
-#include "corpus/origin.h"
+#include "corpus/survey.h"
 
 static corpus_options without_choosing(const corpus_options *options) {
     corpus_options all = *options;
@@ -28,7 +28,7 @@ bool corpus_walk_files(const char *path, const corpus_options *options, corpus_f
     g_autoptr(origin) o = origin_open(path, &all, false, err);
     file_pass p = {visit, data, err};
     g_auto(files_walk) walk = {&all, .takes_all = true, .visit = give_file, .data = &p, .err = err};
-    if (!o || !origin_walk(o, &walk))
+    if (!o || (!origin_is_pipe(o) && !survey_take(o, &all, true, &walk.survey, err)) || !origin_walk(o, &walk))
         return false;
     files_note_left_out(&walk, o->place);
     return true;
@@ -84,7 +84,7 @@ static bool give_record(const corpus_record *record, const json_t *bare, void *d
 
 static bool read_records(found_file *file, void *data) {
     const record_pass *p = data;
-    return form_read(file, file->options, &p->request, NULL);
+    return form_read(file, &p->request, NULL);
 }
 
 bool corpus_walk_records(const char *path, const corpus_options *options, const char *const *fields,

@@ -52,6 +52,36 @@ test_a_date_comes_from_the_document_or_its_name_and_never_from_the_disk() {
     expect_status 2 collect pages --since soon
 }
 
+test_a_date_that_cannot_be_read_is_not_replaced() {
+    printf '{"text": "%s", "date": %s}\n' one '"03/04/2026"' two null >records.jsonl
+    succeeds collect records.jsonl --date 2026-10
+    expect_equal "$(field text) $(field date)" "two 2026-10"
+    expect_in stderr "dropped 1 with an unclear date"
+    expect_status 1 collect records.jsonl --date-field published
+    expect_in stderr 'no record has a date in "published"'
+}
+
+test_what_lies_beside_the_text_is_not_collected() {
+    mkdir -p saved/{page,my}_files set
+    cp "$PAGES/page.html" saved
+    words script 1 20 >saved/page_files/app.js && words note 1 20 >saved/my_files/note.txt
+    succeeds collect saved
+    expect_ids "saved/my_files/note.txt saved/page.html"
+    expect_in stderr "dropped 1 saved with a page"
+    echo About >set/README.md && echo '{"text": "a"}' >set/a.jsonl
+    succeeds collect set
+    expect_ids set/a.jsonl:1
+    succeeds collect set --input text
+    expect_ids "set/README.md set/a.jsonl"
+}
+
+# The characters are those of the HTML standard's table, section 13.5.
+test_the_named_characters_of_html5_are_read() {
+    echo '<p>&check;&Zcaron;&NewLine;&fjlig;&AMP;lt; &amp;check; &oslash; &notaname; AT&T;' >page.html
+    succeeds collect page.html
+    expect_equal "$(field text)" '✓Ž fj&lt; &check; ø &notaname; AT&T;'
+}
+
 test_a_book_is_read_in_the_order_of_its_spine() {
     make_book book.epub
     succeeds collect book.epub
@@ -194,4 +224,24 @@ test_a_repository_gives_the_files_that_are_new() {
     git clone -q --depth 1 "file://$PWD/project" shallow
     expect_status 1 collect git:shallow
     expect_in stderr "git fetch --unshallow"
+}
+
+test_a_file_is_dated_by_the_merge_or_the_empty_start_that_brought_it() {
+    start_repository
+    touch project/__init__.py
+    commit_on 2026-08-01
+    git -C project checkout -qb side
+    words side 1 50 >project/side.py
+    commit_on 2026-08-02
+    git -C project checkout -q -
+    git -C project merge -q --no-ff --no-commit side
+    words merged 1 10 >project/merged.py
+    commit_on 2026-08-03
+    touch project/new.py
+    commit_on 2026-10-01
+    words new 1 50 >project/new.py && words later 1 50 >>project/merged.py
+    commit_on 2026-10-02
+    succeeds collect git:project
+    expect_equal "$(jq -r '.id, .date' stdout | xargs)" \
+        "project/merged.py 2026-08-03 project/new.py 2026-10-01 project/side.py 2026-08-02"
 }

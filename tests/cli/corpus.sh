@@ -169,6 +169,15 @@ test_what_describes_a_dataset_is_named_and_not_scored() {
     gives '["Ferries"]' set
 }
 
+test_a_card_describes_text_files_too() {
+    mkdir set
+    printf '\xef\xbb\xbf---\r\nannotations_creators: []\r\n---\r\n' >set/README.md
+    printf 'class Ferries(datasets.GeneratorBasedBuilder): pass' >set/ferries.py
+    printf 'Permission' >set/LICENSE && printf 'prose' >set/a.md && printf 'code' >set/b.py
+    gives '["prose","code"]' set
+    expect_in stderr '3 describing the dataset'
+}
+
 test_data_that_is_not_there_or_not_readable_is_named() {
     mkdir set && printf 'text' >set/a.txt
     for name in b.txt b.parquet b.jsonl.gz b.zip; do
@@ -185,15 +194,15 @@ test_data_that_is_not_there_or_not_readable_is_named() {
     expect_in stderr 'taken whole despite --field: 2'
 }
 
-test_a_walk_over_files_gives_their_dates_and_outlives_a_bad_one() {
+test_a_walk_over_files_gives_dates_and_outlives_a_bad_one() {
     mkdir set && printf '\x1f\x8b...' >set/1.gz && printf '%%PDF-1' >set/2.pdf && printf 'bl\xe5' >set/3.txt
     echo '{"text": "a", "url": "u", "created": "2026-10-05T08:00"}' >set/4.jsonl
-    touch -d @1791158400 set/* && tar --sort=name -C set -cf set.tar 1.gz 2.pdf 3.txt 4.jsonl
+    tar --sort=name -C set -cf set.tar 1.gz 2.pdf 3.txt 4.jsonl
     for path in set set.tar; do
         succeeds list_documents --files $path
         expect_equal "$(field file '.fault' | xargs)" "1.gz 3.txt"
-        expect_equal "$(field binary_bytes '.file == "2.pdf"') $(field modified '.file == "2.pdf"')" "6 1791158400"
-        expect_equal "$(field date .text) $(field id .text)" "2026-10-05 u"
+        expect_equal "$(field binary_bytes '.file == "2.pdf"')" 6
+        expect_equal "$(field date .text) $(field id .text)" "2026-10-05T08:00 u"
     done
 }
 

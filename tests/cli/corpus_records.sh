@@ -21,6 +21,8 @@ test_text_that_only_resembles_records_stays_text() {
     printf '{\\rtf1 a}' >a.rtf
     printf 'Read the text, please\nThen, rest\n' >a.txt
     printf 'import a,text\n' >a.py
+    printf 'text, pictures and sound\nare all we have, she said\n' >a.poem
+    printf '|text|label|\n|---|---|\n\nProse.\n' >b.md
     printf 'PAR1 is a receptor' >b.txt
     for file in [ab].*; do gives "$(jq -cRs '[.]' "$file")" "$file"; done
 }
@@ -59,6 +61,15 @@ END
     refused 1 'the "tokens" field is not a string' --field tokens - <<<'{"tokens": ["a", "b"]}'
 }
 
+test_no_turn_of_a_chat_is_lost_and_none_of_its_markup_is_scored() {
+    gives '["Q\n\nA\n\nB"]' - <<<'{"messages": [{"content": null, "value": "Q"}, {"parts": [{"text": "A"}, "B"]}]}'
+    refused 1 'a list of messages whose content is text' - <<<'{"messages": [{"content": "Q"}, {"content": {"a": "A"}}]}'
+    printf 'messages\n"[{""role"": ""user"", ""content"": ""Q""}, {""content"": ""A""}]"\n[laughs] Hello\n' >a.csv
+    gives '["Q\n\nA","[laughs] Hello"]' a.csv
+    printf "messages\n[{'content': 'Q'}]\n" >python.csv
+    refused 1 'python.csv:2: messages:1:3: not valid JSON' python.csv
+}
+
 # quoted_rows DELIMITER
 quoted_rows() { jq -r --arg d "$1" '[.date, "\"" + (.text | gsub("\""; "\"\"")) + "\""] | join($d)' "$DANISH"; }
 
@@ -80,6 +91,14 @@ test_a_cell_keeps_its_spaces_line_ends_and_bare_quotes() {
     gives '["\"Stop,\" she said","\"Go\""]' bare.tsv
     printf 'text\none; two\nthree; four\n' >one.csv
     gives '["one; two","three; four"]' one.csv
+}
+
+test_a_table_may_be_padded_joined_or_saved_as_text() {
+    printf 'id, text\n1, "a, b"\n2, c\n' >padded.csv
+    printf '\xef\xbb\xbfid,text\n1,"a, b"\n\xef\xbb\xbfid,text\n2,c\n' >joined.csv
+    printf 'Id\tText\r\n1\ta, b\r\n2\tc\r\n' >excel.txt
+    printf 'text,text\n"a, b",x\nc,y\n' >twice.csv
+    for file in padded.csv joined.csv excel.txt twice.csv; do gives '["a, b","c"]' $file; done
 }
 
 test_a_table_whose_rows_cannot_be_trusted_is_refused() {
@@ -174,4 +193,12 @@ test_a_sample_from_the_hub_downloads_few_files_and_says_so() {
     HF_HUB_OFFLINE=1 gives "$(jq -cs 'map(.text)' stdout)" --max-bytes 300 'hf://datasets/acme/news/data/*'
     succeeds list_documents --max-bytes 300 --since 2026 hf://datasets/acme/news
     expect_equal "$(field text | cut -d' ' -f1 | sort -u)" 40
+}
+
+test_a_sample_from_the_hub_is_never_of_its_scripts() {
+    mkdir -p hub/acme/news
+    for i in {1..30}; do repeated 100 "code $i " >"hub/acme/news/$i.py"; done
+    serve_dataset
+    succeeds list_documents --max-bytes 30 hf://datasets/acme/news
+    expect_not_in stdout code
 }

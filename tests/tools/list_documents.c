@@ -26,8 +26,8 @@ static bool print_file(corpus_file *file, G_GNUC_UNUSED void *data, errbuf *err)
     size_t size_bytes = 0;
     bool ok = file->is_binary ? corpus_file_bytes(file, &size_bytes, err) != NULL
                               : corpus_file_documents(file, print_document, NULL, err);
-    return print_line(json_pack("{s:s, s:I, s:I, s:s?}", "file", file->name, "modified", (json_int_t)file->modified,
-                                "binary_bytes", (json_int_t)size_bytes, "fault", ok ? NULL : err->message));
+    return print_line(json_pack("{s:s, s:I, s:s?}", "file", file->name, "binary_bytes", (json_int_t)size_bytes, "fault",
+                                ok ? NULL : err->message));
 }
 
 static bool print_record(const corpus_record *record, void *fields, G_GNUC_UNUSED errbuf *err) {

@@ -21,14 +21,16 @@ static const char DETAILS[] =
     "Exit status is 0 for success, 1 if a source failed or nothing was kept, and 2 for a wrong command line.\n";
 
 typedef struct {
-    char *since, *until, *date, *not_in_field, *max_overlap, *field, *date_field, *encoding, *contact, *max_pages,
-        *output;
+    char *since, *until, *date, *not_in_field, *max_overlap, *input, *field, *date_field, *encoding, *contact,
+        *max_pages, *output;
     char **not_in, **include;
 } typed_options;
 
 static bool collect_as_typed(const typed_options *t, char **sources, errbuf *err) {
     int64_t overlap_percent = COLLECT_DEFAULT_OVERLAP_PERCENT, max_pages = 0;
-    if (!command_integer("--max-overlap", t->max_overlap, 0, 99, &overlap_percent, err) ||
+    int input = 0;
+    if (!command_choice("--input", t->input, (const char *[]){CORPUS_INPUT_NAMES, NULL}, &input, err) ||
+        !command_integer("--max-overlap", t->max_overlap, 0, 99, &overlap_percent, err) ||
         !command_integer("--max-pages", t->max_pages, 1, G_MAXINT, &max_pages, err))
         return false;
     for (const char *at = t->contact; at && *at; at++)
@@ -40,7 +42,8 @@ static bool collect_as_typed(const typed_options *t, char **sources, errbuf *err
         .sources = (const char *const *)sources,
         .not_in = (const char *const *)t->not_in,
         .output = t->output ? t->output : "-",
-        .reading = {.field = t->field,
+        .reading = {.input = t->input ? CORPUS_TEXT + input : CORPUS_BY_EXTENSION,
+                    .field = t->field,
                     .date_field = t->date_field,
                     .encoding = t->encoding,
                     .include = (const char *const *)t->include,
@@ -69,6 +72,7 @@ bool collect_command(char **argv, errbuf *err) {
         {"not-in-field", 0, 0, ONE, &t.not_in_field, "The field with the text in --not-in", "NAME"},
         {"max-overlap", 0, 0, ONE, &t.max_overlap, "How much of a document --not-in may hold (default: 5)", "PERCENT"},
         {"include", 0, 0, MANY, &t.include, "Read only these files of a folder or repository; may be repeated", "GLOB"},
+        {"input", 0, 0, ONE, &t.input, "Read every file as text, jsonl, json, csv, tsv, parquet or wet", "FORM"},
         {"field", 0, 0, ONE, &t.field, "The field with the text, in sources that hold records", "NAME"},
         {"date-field", 0, 0, ONE, &t.date_field, "The field with the date", "NAME"},
         {"encoding", 0, 0, ONE, &t.encoding, "The encoding of files that are not UTF-8 and state none", "NAME"},

@@ -59,7 +59,7 @@ static bool open_fields(parquet_file *p) {
         record_list_field(&p->record, p->schema.children[i].name, strlen(p->schema.children[i].name));
     for (size_t i = 0, n_columns = 0; i < p->request->n_names; i++) {
         const schema_node *node = schema_find(&p->schema, p->request->names[i], &p->rests[i]);
-        if (!node || (p->request->single_values >> i & 1 && (node->type == STORED_GROUP || node->is_repeated)))
+        if (!node || (record_wants_single(p->request, i) && (node->type == STORED_GROUP || node->is_repeated)))
             continue;
         if ((n_columns += node->n_columns) > MAX_COLUMNS_READ)
             return error_set(p->file->err, "at most %d of its columns can be read", MAX_COLUMNS_READ);

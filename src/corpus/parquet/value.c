@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "base/json.h"
-#include "corpus/encoding.h"
+#include "corpus/utf8.h"
 
 enum { SECONDS_PER_DAY = 24 * 60 * 60, JULIAN_DAY_OF_1970 = 2440588 };
 
@@ -80,7 +80,7 @@ static json_t *bytes_to_json(const schema_node *leaf, cursor bytes) {
         return decimal_to_json(bytes, leaf->scale);
     if (leaf->meaning == MEANS_UUID && bytes.n_left == 16)
         return uuid_to_json(bytes);
-    if (encoding_utf8_length(text, bytes.n_left) == bytes.n_left)
+    if (utf8_valid_length(text, bytes.n_left) == bytes.n_left)
         return json_stringn_nocheck(text, bytes.n_left);
     return leaf->meaning == MEANS_TEXT ? NULL : json_pack("{s:f}", "binary", (double)bytes.n_left);
 }
