@@ -5,9 +5,10 @@ set -eu
 packages='gcc libc6-dev make pkg-config ca-certificates fonts-inter fonts-dejavu-core
     libglib2.0-dev libicu-dev libcsv-dev libgsl-dev libcairo2-dev libpango1.0-dev libwebp-dev
     libjansson-dev libyajl-dev libonig-dev libxxhash-dev libcurl4-openssl-dev libssl-dev
-    libarchive-dev libxml2-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev'
+    libarchive-dev libxml2-dev libgumbo-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev
+    libsnappy-dev liblz4-dev libbrotli-dev'
 homebrew='gcc make pkg-config glib icu4c libcsv gsl cairo pango webp jansson yajl oniguruma xxhash curl openssl
-    libarchive libxml2 xz zstd snappy lz4 brotli'
+    libarchive libxml2 gumbo-parser xz zstd snappy lz4 brotli'
 
 packages="$packages ${EXTRA_PACKAGES:-}"
 for goal; do

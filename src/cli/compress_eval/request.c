@@ -75,7 +75,7 @@ static bool read_size(const char *text, uint64_t *size_bytes, errbuf *err) {
 }
 
 static bool read_corpus_options(corpus_options *reading, const options *o, errbuf *err) {
-    static const char *const input_names[] = {"text", "jsonl", "json", "csv", "tsv", "parquet", "wet", NULL};
+    static const char *const input_names[] = {CORPUS_INPUT_NAMES, NULL};
     int input = 0;
     if (!command_choice("--input", o->input, input_names, &input, err))
         return false;
