@@ -1,6 +1,7 @@
 /* Numbers and names as text, the same in every locale. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,6 +11,11 @@ enum { TEXT_NUMBER_SIZE = 32 };
 char *text_from_double(char out[TEXT_NUMBER_SIZE], double value);
 /* Reads all of text as a finite decimal number. */
 bool text_to_double(const char *text, double *value);
+
+/* Python's \s, which lm-evaluation-harness splits on and strips. */
+static inline bool text_is_space(gunichar c) {
+    return c < 0x80 ? (c >= '\t' && c <= '\r') || (c >= 0x1C && c <= ' ') : c == 0x85 || g_unichar_isspace(c);
+}
 
 /* Returns valid UTF-8 with each control character spelled as an escape. Release with g_free(). */
 char *text_printable(const char *text);

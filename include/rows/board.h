@@ -39,6 +39,8 @@ typedef struct {
 
 /* Returns a list of boards, ranked by the measure, which point into rows. Release with g_ptr_array_unref(). */
 GPtrArray *boards_gather(const GPtrArray *rows, row_measure measure, errbuf *err);
+/* The boards of rates, and then those of accuracies. */
+GPtrArray *boards_gather_leading(const GPtrArray *rows, errbuf *err);
 /* Fills in averages, ranks and verdicts, and sorts the entries of the board and its splits. */
 void board_rank(board *b);
 

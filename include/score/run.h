@@ -20,7 +20,7 @@ extern const work_kind text_work;   /* Compressing text. */
 
 typedef struct {
     const work_kind *work;
-    const void *work_options;  /* Whatever else that kind of work takes. */
+    void *work_options;        /* Whatever else that kind of work takes. */
     GArray *models, *datasets; /* named_source */
     named_source reference;    /* Its name is NULL when there is none. */
     GArray *chunks;            /* size_t; empty for the protocol's own. */

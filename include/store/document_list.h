@@ -24,6 +24,8 @@ typedef struct {
 /* An empty list, whose first group must be the whole dataset. Release with document_list_free(). */
 document_list *document_list_new(void);
 void document_list_add_group(document_list *list, const char *name, uint64_t n_characters, uint64_t n_words);
+/* The index of the group, which is added if it is new; 0 for NULL. The caller keeps a table by string for it. */
+uint32_t document_list_enter_group(document_list *list, GHashTable *indices, const char *name);
 /* one holds a single document's counts. group_index is 0 when there are no groups. */
 void document_list_add(document_list *list, const document_group *one, uint32_t group_index);
 void document_list_free(document_list *list); /* Accepts NULL. */

@@ -22,6 +22,9 @@ static const unsigned char CONTROLS[] = {
 static const unsigned char METHOD[] = {
 #include "src/report/page/method.html.inc"
 };
+static const unsigned char QUESTION_METHOD[] = {
+#include "src/report/page/question_method.html.inc"
+};
 
 static void emit_list(FILE *out, const char *class, const GPtrArray *sentences) {
     fprintf(out, "<ul class=\"%s\">\n", class);
@@ -107,19 +110,28 @@ static void emit_download(FILE *out, const GPtrArray *rows) {
 }
 
 void print_html(FILE *out, const publication *p) {
-    const char *title = p->title ? p->title : "Compression leaderboard";
+    bool has_text = false, has_questions = false;
+    for (guint i = 0; i < p->boards->len; i++)
+        *(legend_is_of_questions(p->boards->pdata[i]) ? &has_questions : &has_text) = true;
+    const char *title = p->title ? p->title : has_questions ? "Leaderboard" : "Compression leaderboard";
     g_autofree char *script =
         g_strconcat((const char *)CHART_SCRIPT, (const char *)CURVES_SCRIPT, (const char *)PAGE_SCRIPT, NULL);
     emit_head(out, title, script);
     emit_text(out, "<body>\n<header>\n<h1>", title, "</h1>\n");
     if (p->subtitle)
         emit_text(out, "<p class=\"subtitle\">", p->subtitle, "</p>\n");
-    fputs("<p>The size to which each model compresses a text, in percent of the original. <strong>Lower is "
-          "better.</strong></p>\n",
-          out);
+    if (has_text)
+        fputs("<p>The size to which each model compresses a text, in percent of the original. <strong>Lower is "
+              "better.</strong></p>\n",
+              out);
+    if (has_questions)
+        fputs("<p>The multiple-choice questions that each model answers rightly, in percent. <strong>Higher is "
+              "better.</strong></p>\n",
+              out);
     emit_download(out, p->rows);
     fputs("</header>\n<main>\n", out);
     for (guint i = 0; i < p->boards->len; i++)
         emit_board(out, p, p->boards->pdata[i]);
-    fprintf(out, "</main>\n%s%s<script>%s</script>\n</body>\n</html>\n", METHOD, CONTROLS, script);
+    fprintf(out, "</main>\n%s%s%s<script>%s</script>\n</body>\n</html>\n", has_text ? (const char *)METHOD : "",
+            has_questions ? (const char *)QUESTION_METHOD : "", CONTROLS, script);
 }

@@ -85,7 +85,9 @@ static rate_range *measure_spans(const board *b) {
         for (guint i = 0; i < b->entries->len; i++) {
             const board_entry *entry = b->entries->pdata[i];
             double rate = row_is_baseline(entry->facts) ? NAN : board_value(b, entry, column);
-            spans[column] = (rate_range){fmin(spans[column].best, rate), fmax(spans[column].worst, rate)};
+            spans[column] = row_higher_is_better(b->measure)
+                                ? (rate_range){fmax(spans[column].best, rate), fmin(spans[column].worst, rate)}
+                                : (rate_range){fmin(spans[column].best, rate), fmax(spans[column].worst, rate)};
         }
     }
     return spans;
@@ -97,7 +99,8 @@ static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint
     double rate = board_value(b, entry, column), margin = r            ? row_margin(r, b->measure)
                                                           : is_average ? entry->margin
                                                                        : NAN;
-    double shade = log(colours.worst / rate) / log(colours.worst / colours.best);
+    double shade = legend_is_of_questions(b) ? (rate - colours.worst) / (colours.best - colours.worst)
+                                             : log(colours.worst / rate) / log(colours.worst / colours.best);
     bool is_within_document = r ? row_is_within_document(r) : board_entry_any_cell(b, entry, row_is_within_document);
     fprintf(out, "<td class=\"%s\"", is_average ? "average" : "dataset");
     emit_data(out, "value", rate);
@@ -110,9 +113,10 @@ static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint
     if (isnan(rate))
         fputs(">–", out);
     else
-        fprintf(out, ">%.3f%s", rate, r && row_is_lossy(r) ? LEGEND_LOSSY : "");
+        fprintf(out, ">%.*f%s", legend_decimals(b), rate, legend_cell_mark(r));
     if (!isnan(margin))
-        fprintf(out, " <small>±%.3f%s</small>", margin, is_within_document ? LEGEND_WITHIN_DOCUMENT : "");
+        fprintf(out, " <small>±%.*f%s</small>", legend_decimals(b), margin,
+                is_within_document ? LEGEND_WITHIN_DOCUMENT : "");
     fputs("</td>", out);
 }
 
@@ -152,7 +156,7 @@ void emit_rates(FILE *out, const publication *p, const board *b, const char *tit
     bool is_ranked = !b->split_of, has_average = is_ranked && b->columns->len > 1;
     bool has_gb = is_ranked && legend_has_file_sizes(b), has_parameters = is_ranked && legend_has_parameters(b);
     const movement *moved = movement_of(p->moves, b);
-    open_table(out, is_ranked ? "ranking" : "split", title);
+    open_table(out, !is_ranked ? "split" : legend_is_of_questions(b) ? "ranking accuracy" : "ranking", title);
     fputs(is_ranked ? RANK_HEADER : "", out);
     emit_header(out, "model", "Model");
     if (has_average) /* Before the datasets, where a phone shows it. */
@@ -193,7 +197,7 @@ void emit_rates(FILE *out, const publication *p, const board *b, const char *tit
 
 void emit_side_table(FILE *out, const side_table *t) {
     open_table(out, t->is_divergence ? "divergence" : "changes", t->title);
-    fputs(t->is_divergence ? RANK_HEADER : "", out);
+    fputs(t->is_ranked ? RANK_HEADER : "", out);
     emit_header(out, "model", "Model");
     for (guint figure = 0; figure < t->headers->len; figure++)
         emit_header(out, "figure", t->headers->pdata[figure]);
@@ -201,7 +205,7 @@ void emit_side_table(FILE *out, const side_table *t) {
     for (guint i = 0; i < t->lines->len; i++) {
         const side_line *line = &g_array_index(t->lines, side_line, i);
         fputs("<tr>", out);
-        if (t->is_divergence)
+        if (t->is_ranked)
             emit_rank(out, line->rank, line->verdict);
         emit_model(out, line->facts, NULL);
         for (guint figure = 0; figure < t->headers->len; figure++) {

@@ -29,6 +29,30 @@ char *legend_size(double size) {
     return isnan(size) ? g_strdup("") : g_strdup_printf(size < 999.5 ? "%.3g" : "%.0f", size);
 }
 
+bool legend_is_of_questions(const board *b) {
+    return row_is_of_questions(b->settings);
+}
+
+bool legend_is_cloze(const row *r) {
+    return !g_strcmp0(r->style, "cloze");
+}
+
+const char *legend_meaning(const board *b) {
+    return legend_is_of_questions(b) ? "Right answers in % of the questions" : "Compressed size in % of the text";
+}
+
+int legend_decimals(const board *b) {
+    return row_higher_is_better(b->measure) ? 2 : 3;
+}
+
+static bool is_at_chance(const row *r) {
+    return r->at_chance == 1;
+}
+
+const char *legend_cell_mark(const row *r) {
+    return !r ? "" : row_is_lossy(r) ? LEGEND_LOSSY : is_at_chance(r) ? LEGEND_AT_CHANCE : "";
+}
+
 static char *bytes_text(double n_bytes) {
     static const char *const units[] = {"bytes", "kB", "MB", "GB"};
     size_t unit = 0;
@@ -44,7 +68,9 @@ static void append_amount_of_text(GString *title, const board *b) {
         n_bytes += board_column_at(b, column)->facts->bytes;
     }
     g_autofree char *size = bytes_text(n_bytes);
-    if (n_documents > 0 && n_bytes > 0)
+    if (n_documents > 0 && legend_is_of_questions(b))
+        g_string_append_printf(title, "; %.0f question%s", n_documents, n_documents == 1 ? "" : "s");
+    else if (n_documents > 0 && n_bytes > 0)
         g_string_append_printf(title, "; %.0f document%s, %s", n_documents, n_documents == 1 ? "" : "s", size);
     for (guint column = 0; b->has_rival_text && column < b->columns->len; column++) {
         const row *facts = board_column_at(b, column)->facts;
@@ -53,7 +79,22 @@ static void append_amount_of_text(GString *title, const board *b) {
     }
 }
 
+static char *title_of_questions(const board *b) {
+    if (b->split_of)
+        return g_strdup_printf("%s, by subject", b->split_of);
+    GString *title = g_string_new("Multiple choice, by ");
+    g_string_append(title, board_any_cell(b, legend_is_cloze) ? "acc_norm" : "acc");
+    if (!isnan(b->settings->chunk))
+        g_string_append_printf(title, ", in a context of %.0f tokens", b->settings->chunk);
+    if (b->settings->selection)
+        g_string_append_printf(title, "; %s", b->settings->selection);
+    append_amount_of_text(title, b);
+    return g_string_free(title, FALSE);
+}
+
 char *legend_title(const board *b) {
+    if (legend_is_of_questions(b))
+        return title_of_questions(b);
     const row *settings = b->settings;
     if (b->split_of)
         return g_strdup_printf("%s, by %s", b->split_of, b->is_by_position ? "position in the chunk" : "group");
@@ -128,7 +169,12 @@ GPtrArray *legend_notes(const board *b, const movement *moved) {
     if (moved)
         g_ptr_array_add(notes, g_strdup_printf(LEGEND_MOVED " is the number of places gained since %s.", moved->since));
     note_if(board_any_cell(b, row_is_chat_tuned), notes,
-            LEGEND_CHAT " seems tuned for chat, which this measure is unfair to; compare base models.");
+            legend_is_of_questions(b) ? LEGEND_CHAT " seems tuned for chat, and was asked without its chat template."
+                                      : LEGEND_CHAT
+                " seems tuned for chat, which this measure is unfair to; compare base models.");
+    note_if(any_cell_here_or_in_splits(b, is_at_chance), notes,
+            LEGEND_AT_CHANCE
+            " no better than guessing, within its interval; the answer's bits per byte may still tell models apart.");
     note_if(any_cell_here_or_in_splits(b, row_is_lossy), notes,
             LEGEND_LOSSY " the tokenizer dropped or rewrote over 0.1% of the bytes.");
     note_if(any_cell_here_or_in_splits(b, row_is_within_document), notes,
@@ -156,7 +202,9 @@ GPtrArray *legend_provenance(const board *b) {
     for (guint column = 0; column < b->columns->len; column++) {
         const row *r = board_column_at(b, column)->facts;
         GString *line = g_string_new(r->dataset);
-        if (r->documents > 0 && r->bytes > 0)
+        if (r->documents > 0 && r->style)
+            g_string_append_printf(line, " · questions %.0f · %s · shots %.0f", r->documents, r->style, r->shots);
+        else if (r->documents > 0 && r->bytes > 0)
             g_string_append_printf(line, " · documents %.0f · bytes %.0f", r->documents, r->bytes);
         append_fact(line, "text", r->text_hash);
         g_ptr_array_add(lines, g_string_free(line, FALSE));

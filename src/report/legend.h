@@ -5,6 +5,7 @@
 
 #define LEGEND_LOSSY "!"
 #define LEGEND_WITHIN_DOCUMENT "†"
+#define LEGEND_AT_CHANCE "~"
 #define LEGEND_CHAT "(chat)"
 #define LEGEND_MOVED "Moved"
 
@@ -15,6 +16,14 @@ bool legend_has_file_sizes(const board *b);
 bool legend_has_parameters(const board *b);
 /* A size to three figures, or "" for NaN. */
 char *legend_size(double size);
+
+bool legend_is_of_questions(const board *b);
+/* What the figures are of a board that is gathered by boards_gather_leading(), without a full stop. */
+const char *legend_meaning(const board *b);
+int legend_decimals(const board *b);
+/* What follows the cell's figure; r may be NULL. */
+const char *legend_cell_mark(const row *r);
+bool legend_is_cloze(const row *r);
 
 /* The protocol and the amount of text, or for a split, its dataset. */
 char *legend_title(const board *b);

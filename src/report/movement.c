@@ -6,7 +6,8 @@
 
 static bool has_same_method(const board *a, const board *b) {
     const row *x = a->settings, *y = b->settings;
-    return a->measure == b->measure && x->protocol == y->protocol && x->chunk == y->chunk && x->stride == y->stride;
+    return a->measure == b->measure && x->protocol == y->protocol && !islessgreater(x->chunk, y->chunk) &&
+           !islessgreater(x->stride, y->stride);
 }
 
 /* A selection with its dates blanked, or NULL if it has none. */

@@ -44,6 +44,19 @@ static bool check_base(const GPtrArray *rows, const char *against, errbuf *err) 
     return error_usage(err, "--against: no model in the results is called \"%s\"; %s", against, suggestion);
 }
 
+/* Only rows of a results folder know which answers flipped. */
+static row_flips find_flips(const row *r, const row *base, row_measure measure) {
+    double change = row_value(r, measure) - row_value(base, measure), margin = row_paired_margin(r, base, measure);
+    double n_gained = isnan(margin) ? NAN : 0, n_lost = n_gained;
+    for (size_t i = 0; !isnan(margin) && i < r->units[measure].n; i++) {
+        double gain = g_array_index(r->units[measure].amounts, double, i) -
+                      g_array_index(base->units[measure].amounts, double, i);
+        *(gain > 0 ? &n_gained : &n_lost) += fabs(gain);
+    }
+    return (row_flips){change, change - margin, change + margin, 100 * n_gained / r->documents,
+                       100 * n_lost / r->documents};
+}
+
 /* The base becomes the row's reference. A divergence from another one would then be misread. */
 static void set_change(row *r, const row *base) {
     if (r->reference != base->model)
@@ -55,6 +68,8 @@ static void set_change(row *r, const row *base) {
     r->rate_change = r->compression_rate - base->compression_rate;
     r->rate_change_low = r->rate_change - margin;
     r->rate_change_high = r->rate_change + margin;
+    r->flips[ACCURACY_PLAIN] = find_flips(r, base, MEASURE_ACC);
+    r->flips[ACCURACY_NORMALIZED] = find_flips(r, base, MEASURE_ACC_NORM);
 }
 
 static void set_changes(const GPtrArray *boards, const char *against) {
@@ -72,7 +87,7 @@ static void set_changes(const GPtrArray *boards, const char *against) {
 }
 
 static bool print_as_rows(FILE *out, const report_options *options, const GPtrArray *rows, errbuf *err) {
-    g_autoptr(GPtrArray) boards = boards_gather(rows, MEASURE_RATE, err);
+    g_autoptr(GPtrArray) boards = boards_gather_leading(rows, err);
     if (boards && options->against)
         set_changes(boards, options->against);
     if (boards || !options->against)
@@ -84,11 +99,11 @@ static bool print_as_rows(FILE *out, const report_options *options, const GPtrAr
 /* earlier_rows, which may be NULL, are those of the edition before the one of this number. */
 static bool print_as_boards(FILE *out, const report_options *options, const GPtrArray *rows, size_t edition,
                             const GPtrArray *earlier_rows, errbuf *err) {
-    g_autoptr(GPtrArray) boards = boards_gather(rows, MEASURE_RATE, err);
+    g_autoptr(GPtrArray) boards = boards_gather_leading(rows, err);
     g_autoptr(GHashTable) about = boards ? about_read(options->about_path, rows, err) : NULL;
     if (!about)
         return false;
-    g_autoptr(GPtrArray) earlier = earlier_rows ? boards_gather(earlier_rows, MEASURE_RATE, &(errbuf){0}) : NULL;
+    g_autoptr(GPtrArray) earlier = earlier_rows ? boards_gather_leading(earlier_rows, &(errbuf){0}) : NULL;
     g_autoptr(GHashTable) moves = movements_find(boards, earlier, edition - 1);
     g_autofree char *subtitle = edition > 1 ? g_strdup_printf("%s%sEdition %zu", options->date ? options->date : "",
                                                               options->date ? " · " : "", edition)

@@ -1,4 +1,4 @@
-/* The tables of figures that follow a board: changes from a base, and divergences from a reference. */
+/* The tables of figures that follow a board: other measures of questions, and changes from a base or reference. */
 #pragma once
 
 #include "rows/board.h"
@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     char *title;
-    bool is_divergence; /* Then it has ranks, and its first two figures are the size and the mean divergence. */
+    bool is_ranked;
+    bool is_divergence; /* Then its first two figures are the size and the mean divergence. */
     GPtrArray *headers; /* Of the figures; not owned. */
     GArray *lines;      /* side_line */
     GArray *cells;      /* side_cell, line after line. */

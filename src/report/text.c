@@ -41,22 +41,26 @@ static sheet *open_sheet(const printer *p, GPtrArray *headers, guint first_numbe
 }
 
 /* The margin and marks that follow a rate. A column's are padded to one width, so that its decimal points line up. */
-static char *rate_suffix(double margin, bool is_within_document, bool is_lossy) {
+static char *rate_suffix(double margin, bool is_within_document, const char *mark) {
     g_autofree char *interval =
         isnan(margin) ? g_strdup("") : g_strdup_printf(margin < 0.0095 ? " ±%.3f" : " ±%.2f", margin);
-    return g_strconcat(interval, is_within_document && *interval ? LEGEND_WITHIN_DOCUMENT : "",
-                       is_lossy ? LEGEND_LOSSY : "", NULL);
+    return g_strconcat(interval, is_within_document && *interval ? LEGEND_WITHIN_DOCUMENT : "", mark, NULL);
+}
+
+static bool is_turned(const board *b) {
+    return b->split_of && legend_is_of_questions(b) && b->columns->len > b->entries->len;
 }
 
 /* The column after the last dataset is the average. */
 static char *cell_suffix(const board *b, const board_entry *entry, guint column) {
     if (column == b->columns->len)
-        return rate_suffix(entry->margin, board_entry_any_cell(b, entry, row_is_within_document), false);
+        return rate_suffix(entry->margin, board_entry_any_cell(b, entry, row_is_within_document), "");
     const row *r = board_scored_cell(b, entry, column);
     if (!r)
         return g_strdup("");
-    return rate_suffix(b->columns->len <= MAX_COLUMNS_WITH_MARGINS ? row_margin(r, b->measure) : NAN,
-                       row_is_within_document(r), row_is_lossy(r));
+    return rate_suffix(
+        (is_turned(b) ? b->entries : b->columns)->len <= MAX_COLUMNS_WITH_MARGINS ? row_margin(r, b->measure) : NAN,
+        row_is_within_document(r), legend_cell_mark(r));
 }
 
 static long *measure_suffixes(const board *b) {
@@ -74,7 +78,7 @@ static char *rate_text(const board *b, const board_entry *entry, guint column, l
     g_autofree char *suffix = cell_suffix(b, entry, column);
     int padding = (int)(suffix_width - g_utf8_strlen(suffix, -1));
     return isnan(rate) ? g_strdup_printf("-%*s", (int)suffix_width, "")
-                       : g_strdup_printf("%.3f%s%*s", rate, suffix, padding, "");
+                       : g_strdup_printf("%.*f%s%*s", legend_decimals(b), rate, suffix, padding, "");
 }
 
 static char *model_text(const row *r) {
@@ -117,6 +121,24 @@ static void print_rates(const printer *p, const board *b) {
     }
 }
 
+/* A line for each subject, as there may be dozens. */
+static void print_subjects(const printer *p, const board *b) {
+    g_autoptr(GPtrArray) headers = g_ptr_array_new();
+    g_ptr_array_add(headers, "Subject");
+    for (guint i = 0; i < b->entries->len; i++)
+        g_ptr_array_add(headers, (char *)((const board_entry *)b->entries->pdata[i])->facts->model);
+    g_autoptr(sheet) s = open_sheet(p, headers, 1);
+    g_autofree long *suffix_widths = measure_suffixes(b);
+    long widest = 0;
+    for (guint column = 0; column < b->columns->len; column++)
+        widest = MAX(widest, suffix_widths[column]);
+    for (guint column = 0; column < b->columns->len; column++) {
+        sheet_add_text(s, board_column_at(b, column)->name);
+        for (guint i = 0; i < b->entries->len; i++)
+            add_cell(s, rate_text(b, b->entries->pdata[i], column, widest));
+    }
+}
+
 static void print_notes(const printer *p, const GPtrArray *notes) {
     fputs(notes->len ? "\n" : "", p->out);
     for (guint i = 0; i < notes->len; i++)
@@ -125,14 +147,14 @@ static void print_notes(const printer *p, const GPtrArray *notes) {
 
 static void print_side_table(const printer *p, const side_table *t) {
     g_autoptr(GPtrArray) headers = g_ptr_array_new();
-    if (t->is_divergence)
+    if (t->is_ranked)
         g_ptr_array_add(headers, "#");
     g_ptr_array_add(headers, "Model");
     g_ptr_array_extend(headers, t->headers, NULL, NULL);
-    g_autoptr(sheet) s = open_sheet(p, headers, t->is_divergence + 1);
+    g_autoptr(sheet) s = open_sheet(p, headers, t->is_ranked + 1);
     for (guint i = 0; i < t->lines->len; i++) {
         const side_line *line = &g_array_index(t->lines, side_line, i);
-        if (t->is_divergence)
+        if (t->is_ranked)
             add_cell(s, rank_text(line->rank, line->verdict));
         add_cell(s, model_text(line->facts));
         for (guint figure = 0; figure < t->headers->len; figure++)
@@ -173,7 +195,7 @@ static void print_board(const printer *p, const board *b) {
     for (guint i = 0; i < b->splits->len; i++) {
         fputc('\n', p->out);
         print_title(p, legend_title(b->splits->pdata[i]), "#### ");
-        print_rates(p, b->splits->pdata[i]);
+        (is_turned(b->splits->pdata[i]) ? print_subjects : print_rates)(p, b->splits->pdata[i]);
     }
     g_autoptr(GPtrArray) notes = legend_notes(b, movement_of(p->publication->moves, b));
     g_autoptr(GPtrArray) tables = side_tables_of(b, p->publication->against);
@@ -189,21 +211,32 @@ static void print_board(const printer *p, const board *b) {
     print_notes(p, notes);
 }
 
+/* It stands for all the boards of that measure. */
+static void print_meaning(const printer *p, const board *first) {
+    bool has_intervals = false;
+    for (guint i = 0; i < p->publication->boards->len; i++) {
+        const board *b = p->publication->boards->pdata[i];
+        has_intervals |= b->measure == first->measure && board_has_intervals(b);
+    }
+    g_autofree char *text =
+        g_strdup_printf("%s%s. %s is better.", legend_meaning(first), has_intervals ? ", ± a 95% interval" : "",
+                        row_higher_is_better(first->measure) ? "Higher" : "Lower");
+    print_line(p, "", text);
+    fputs(p->format == SHEET_TABLE ? "" : "\n", p->out);
+}
+
 void print_text(FILE *out, sheet_format format, const publication *pub) {
     const printer p = {out, format, pub};
-    bool has_intervals = false;
-    for (guint i = 0; i < pub->boards->len; i++)
-        has_intervals |= board_has_intervals(pub->boards->pdata[i]);
     if (pub->title)
         print_title(&p, g_strdup(pub->title), "## ");
     if (pub->subtitle)
         print_title(&p, g_strdup(pub->subtitle), "");
-    print_line(&p, "",
-               has_intervals ? "Compressed size in % of the text, ± a 95% interval. Lower is better."
-                             : "Compressed size in % of the text. Lower is better.");
     for (guint i = 0; i < pub->boards->len; i++) {
-        fputs(i || format != SHEET_TABLE ? "\n" : "", out);
-        print_board(&p, pub->boards->pdata[i]);
+        const board *b = pub->boards->pdata[i];
+        fputs(i ? "\n" : "", out);
+        if (!i || b->measure != ((const board *)pub->boards->pdata[i - 1])->measure)
+            print_meaning(&p, b);
+        print_board(&p, b);
     }
     print_abouts(&p);
 }

@@ -242,3 +242,12 @@ GPtrArray *boards_gather(const GPtrArray *rows, row_measure measure, errbuf *err
     g_ptr_array_sort(boards, compare_selections);
     return g_steal_pointer(&boards);
 }
+
+GPtrArray *boards_gather_leading(const GPtrArray *rows, errbuf *err) {
+    g_autoptr(GPtrArray) of_text = boards_gather(rows, MEASURE_RATE, err);
+    GPtrArray *of_questions = of_text ? boards_gather(rows, MEASURE_ACC_NORM, err) : NULL;
+    if (!of_questions)
+        return NULL;
+    g_ptr_array_extend_and_steal(of_text, of_questions);
+    return g_steal_pointer(&of_text);
+}

@@ -1,16 +1,13 @@
 #include "score/text_work.h"
 
-/* Python's \s, which lm-evaluation-harness splits on. */
-static bool is_space(gunichar c) {
-    return c < 0x80 ? (c >= '\t' && c <= '\r') || (c >= 0x1C && c <= ' ') : c == 0x85 || g_unichar_isspace(c);
-}
+#include "base/text.h"
 
 /* Words are the pieces between runs of white space, with an empty piece at either end counted, as the harness does. */
 static document_group measure_text(const document *doc) {
     document_group one = {.n_bytes = doc->size_bytes, .n_words = 1, .text_digest = doc->digest};
     bool follows_space = false;
     for (const char *at = doc->text, *end = at + doc->size_bytes; at < end; one.n_characters++) {
-        bool is_ascii = !(*at & 0x80), space = is_space(is_ascii ? (gunichar)*at : g_utf8_get_char(at));
+        bool is_ascii = !(*at & 0x80), space = text_is_space(is_ascii ? (gunichar)*at : g_utf8_get_char(at));
         one.n_words += space & !follows_space;
         follows_space = space;
         at = is_ascii ? at + 1 : g_utf8_next_char(at);
@@ -24,16 +21,6 @@ typedef struct {
     bool uses_stated_counts;
 } document_counter;
 
-static uint32_t find_group(document_counter *maker, const char *name) {
-    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(maker->group_indices, name));
-    if (!index) {
-        index = maker->documents->groups->len;
-        document_list_add_group(maker->documents, name, 0, 0);
-        g_hash_table_insert(maker->group_indices, (char *)g_intern_string(name), GUINT_TO_POINTER(index));
-    }
-    return index;
-}
-
 static bool take_document(const document *doc, void *data, errbuf *err) {
     document_counter *maker = data;
     document_group one = measure_text(doc);
@@ -43,7 +30,8 @@ static bool take_document(const document *doc, void *data, errbuf *err) {
         one.n_bytes = doc->stated_bytes < 0 ? one.n_bytes : (uint64_t)doc->stated_bytes;
         one.n_words = doc->stated_words < 0 ? one.n_words : (uint64_t)doc->stated_words;
     }
-    document_list_add(maker->documents, &one, doc->group ? find_group(maker, doc->group) : 0);
+    document_list_add(maker->documents, &one,
+                      document_list_enter_group(maker->documents, maker->group_indices, doc->group));
     return true;
 }
 

@@ -11,6 +11,16 @@ void document_list_add_group(document_list *list, const char *name, uint64_t n_c
     g_array_append_val(list->groups, group);
 }
 
+uint32_t document_list_enter_group(document_list *list, GHashTable *indices, const char *name) {
+    uint32_t index = name ? GPOINTER_TO_UINT(g_hash_table_lookup(indices, name)) : 0;
+    if (name && !index) {
+        index = list->groups->len;
+        document_list_add_group(list, name, 0, 0);
+        g_hash_table_insert(indices, (char *)g_intern_string(name), GUINT_TO_POINTER(index));
+    }
+    return index;
+}
+
 document_list *document_list_new(void) {
     document_list *list = g_new(document_list, 1);
     list->digests = g_array_new(FALSE, FALSE, sizeof(digest));

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "choice/choice.h"
 #include "hub/locate.h"
 #include "table/decode.h"
 
@@ -44,6 +45,32 @@ bool names_add(GArray *list, const char *argument, errbuf *err) {
     if (strpbrk(source, "*?") && !hub_is_dataset(source) && !locate_names_several(source))
         return error_usage(err, "%s: no path matches this pattern", argument);
     append(list, name, source);
+    return true;
+}
+
+static bool check_not_mistyped(const named_source *dataset, const char *task, errbuf *err) {
+    if (strpbrk(task, "/.") || hub_is_dataset(dataset->source) || g_str_equal(dataset->source, "-") ||
+        g_file_test(dataset->source, G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *suggestion = choice_suggest_task(task);
+    return error_usage(err, "\"%s\" is neither a task nor a path; %s", task, suggestion);
+}
+
+bool names_add_task(GArray *list, const char *argument, errbuf *err) {
+    size_t name_length = strcspn(argument, "=:");
+    const char *start = argument[name_length] == '=' ? argument + name_length + 1 : argument;
+    const char *path = start + strcspn(start, ":");
+    g_autofree char *task = g_strndup(start, path - start), *name = g_strndup(argument, name_length);
+    if (!choice_task_home(task))
+        return names_add(list, argument, err) &&
+               check_not_mistyped(&g_array_index(list, named_source, list->len - 1), task, err);
+    if (!*name || g_str_equal(path, ":"))
+        return error_usage(err, "\"%s\" is not [NAME=]TASK[:PATH]", argument);
+    size_t first = list->len;
+    if (!*path || !add_paths(list, name, path + 1))
+        append(list, name, *path ? path + 1 : choice_task_home(task));
+    for (size_t i = first; i < list->len; i++)
+        g_array_index(list, named_source, i).task = g_intern_string(task);
     return true;
 }
 

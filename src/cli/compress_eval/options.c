@@ -12,12 +12,14 @@ static const char SUMMARY[] =
     "  compress_eval -m openai-community/gpt2 -m xz notes.txt news.jsonl\n"
     "  compress_eval -m 'checkpoints/step-*' --results results corpus/\n"
     "  compress_eval -m 'gguf/*.gguf' --reference model-f16.gguf corpus/\n"
+    "  compress_eval benchmark -m 'gguf/*.gguf' mmlu --shots 5\n"
     "  compress_eval tokenize -m openai-community/gpt2 notes.txt\n"
     "  compress_eval report results --format html > leaderboard.html";
 
 static const char DETAILS[] =
     "Commands:\n"
     "  compress_eval -m MODEL... DATASET...         Score every model on every dataset\n"
+    "  compress_eval benchmark -m MODEL... TASK...  Ask every model multiple-choice questions\n"
     "  compress_eval tokenize -m MODEL DATASET...   Print one line of token ids per document\n"
     "  compress_eval report RESULTS...              Print a leaderboard from results folders or CSV files\n"
     "  compress_eval collect SOURCE...              Freeze fresh text as a dataset; see collect --help\n"
@@ -27,6 +29,9 @@ static const char DETAILS[] =
     "'owner/name:*' is every GGUF model of a repository.\n"
     "DATASET is [NAME=] and a file of text, JSON Lines, JSON, CSV, TSV, Parquet or WET, a folder or archive of them,\n"
     "hf://datasets/OWNER/NAME[@REVISION][/GLOB], or - for standard input.\n"
+    "TASK is [NAME=] and mmlu, mmlu_continuation, arc_easy, arc_challenge, hellaswag or leaderboard_mmlu_pro, from "
+    "the\n"
+    "Hub unless :PATH follows, or else a DATASET with the fields question, choices and answer.\n"
     "\n"
     "Environment:\n"
     "  HF_TOKEN              The token for gated and private models on the Hub\n"
@@ -39,6 +44,8 @@ static const char DETAILS[] =
 enum {
     SCORE = 1 << ACTION_SCORE,
     TOKENIZE = 1 << ACTION_TOKENIZE,
+    BENCHMARK = 1 << ACTION_BENCHMARK,
+    RUN = SCORE | BENCHMARK,
     REPORT = 1 << ACTION_REPORT,
     REPEATS = 1 << 8,
 };
@@ -51,41 +58,48 @@ static const struct {
     int uses;
     const char *value, *help; /* A switch has no value. */
 } TABLE[] = {
-    {"model", AT(models), SCORE | TOKENIZE | REPORT | REPEATS, "MODEL",
+    {"model", AT(models), RUN | TOKENIZE | REPORT | REPEATS, "MODEL",
      "A model to score or, as a glob, to report; may be repeated"},
-    {"models", AT(model_files), SCORE | REPEATS, "FILE", "Read models from a file, one a line"},
-    {"discard", AT(discard), SCORE, NULL, "Delete each download after its turn, so that one is on disk at a time"},
-    {"reference", AT(reference), SCORE, "MODEL", "Also measure each model's KL divergence from this one"},
-    {"tokenizer", AT(tokenizer), SCORE | TOKENIZE, "MODEL", "Take the tokenizer from here and not from each model"},
+    {"models", AT(model_files), RUN | REPEATS, "FILE", "Read models from a file, one a line"},
+    {"discard", AT(discard), RUN, NULL, "Delete each download after its turn, so that one is on disk at a time"},
+    {"reference", AT(reference), RUN, "MODEL",
+     "Also measure each model's KL divergence, or flipped answers, against this one"},
+    {"tokenizer", AT(tokenizer), RUN | TOKENIZE, "MODEL", "Take the tokenizer from here and not from each model"},
     {"base", AT(base), SCORE | TOKENIZE, "MODEL",
      "Apply each LoRA adapter to this model and not to the one that it names"},
-    {"server", AT(server), SCORE, "URL", "Score through a vLLM or SGLang server"},
-    {"concurrency", AT(concurrency), SCORE, "N", "Requests in flight to the server (default: 4)"},
+    {"server", AT(server), RUN, "URL", "Score through a vLLM or SGLang server"},
+    {"concurrency", AT(concurrency), RUN, "N", "Requests in flight to the server (default: 4)"},
 
-    {"input", AT(input), SCORE | TOKENIZE, "KIND",
+    {"input", AT(input), RUN | TOKENIZE, "KIND",
      "text, jsonl, json, csv, tsv, parquet or wet (default: by name and content)"},
-    {"field", AT(field), SCORE | TOKENIZE, "NAME", "The field or column with the text (default: text, else content)"},
-    {"encoding", AT(encoding), SCORE | TOKENIZE, "NAME", "Convert the files that are not UTF-8 from this encoding"},
-    {"include", AT(include), SCORE | TOKENIZE | REPEATS, "GLOB", "Read only these files of a folder; may be repeated"},
+    {"field", AT(field), RUN | TOKENIZE, "NAME", "The field or column with the text (default: text, else content)"},
+    {"encoding", AT(encoding), RUN | TOKENIZE, "NAME", "Convert the files that are not UTF-8 from this encoding"},
+    {"include", AT(include), RUN | TOKENIZE | REPEATS, "GLOB", "Read only these files of a folder; may be repeated"},
     {"since", AT(since), SCORE | TOKENIZE, "DATE", "Keep documents whose date is this or later"},
     {"until", AT(until), SCORE | TOKENIZE, "DATE", "Keep documents whose date is this or earlier"},
     {"date-field", AT(date_field), SCORE | TOKENIZE, "NAME", "The field with the date (default: date, else created)"},
-    {"by", AT(by), SCORE, "FIELD", "Also give a result for each value of a field, or each month"},
+    {"by", AT(by), RUN, "FIELD", "Also give a result for each value of a field, or each month"},
     {"max-bytes", AT(max_bytes), SCORE | TOKENIZE, "N", "Sample up to N bytes of each dataset, such as 500k or 2M"},
 
     {"protocol", AT(protocol), SCORE | TOKENIZE, "NAME", "default, hf, lm-eval, uncheatable, llama.cpp or huang"},
-    {"chunk", AT(chunk), SCORE, "N[,N...]", "Tokens per chunk (default: 1024, or the protocol's own)"},
+    {"chunk", AT(chunk), RUN, "N[,N...]", "Tokens per chunk (default: 1024, or the protocol's own)"},
     {"stride", AT(stride), SCORE, "N", "Start a chunk every N tokens, so that chunks overlap"},
-    {"prefix", AT(prefix), SCORE, "TOKEN", "The token before each chunk, as text or #ID (default: BOS, else EOS)"},
+    {"prefix", AT(prefix), RUN, "TOKEN", "The token before each chunk, as text or #ID (default: BOS, else EOS)"},
 
-    {"precision", AT(precision), SCORE, "NAME", "exact, high (default) or fast"},
-    {"device", AT(device), SCORE, "NAME", "auto (default) or cpu; a GPU scores through --server"},
-    {"kernels", AT(kernels), SCORE, "NAME", "Force a kernel set (default: the best that this machine runs)"},
-    {"threads", AT(threads), SCORE, "N", "Threads to use (default: all that this process may)"},
+    {"shots", AT(shots), BENCHMARK, "N", "Solved examples before each question (default: 0, but 5 for MMLU-Pro)"},
+    {"limit", AT(limit), BENCHMARK, "N", "Ask only the first N questions of each subject"},
+    {"subject", AT(subjects), BENCHMARK | REPEATS, "GLOB", "Ask only these subjects; may be repeated"},
+    {"style", AT(style), BENCHMARK, "NAME", "Score letters, or each choice's text: cloze (default: the task's own)"},
+    {"per-question", AT(per_question), BENCHMARK, "FILE", "Write each choice's log-likelihood as CSV"},
 
-    {"format", AT(format), SCORE | REPORT, "FORMAT", "table (default), csv, jsonl, markdown, latex or html"},
-    {"results", AT(results), SCORE, "DIR", "Keep results in this folder, and resume from it"},
-    {"shard", AT(shard), SCORE, "K/N", "Do only part K, from 0, of N; needs --results"},
+    {"precision", AT(precision), RUN, "NAME", "exact, high (default) or fast"},
+    {"device", AT(device), RUN, "NAME", "auto (default) or cpu; a GPU scores through --server"},
+    {"kernels", AT(kernels), RUN, "NAME", "Force a kernel set (default: the best that this machine runs)"},
+    {"threads", AT(threads), RUN, "N", "Threads to use (default: all that this process may)"},
+
+    {"format", AT(format), RUN | REPORT, "FORMAT", "table (default), csv, jsonl, markdown, latex or html"},
+    {"results", AT(results), RUN, "DIR", "Keep results in this folder, and resume from it"},
+    {"shard", AT(shard), RUN, "K/N", "Do only part K, from 0, of N; needs --results"},
     {"per-token", AT(per_token), SCORE, "FILE", "Write each token's id and loss as CSV, which reveals the text"},
     {"positions", AT(positions), SCORE | REPORT, NULL, "Also give the loss by position in the chunk"},
 
@@ -98,8 +112,10 @@ static const struct {
     {"about", AT(about), REPORT, "FILE", "A table with a name, description and link for datasets and models"},
 };
 
-static const char *const ACTION_NAMES[] = {
-    [ACTION_SCORE] = "scoring", [ACTION_TOKENIZE] = "tokenize", [ACTION_REPORT] = "report"};
+static const char *const ACTION_NAMES[] = {[ACTION_SCORE] = "scoring",
+                                           [ACTION_TOKENIZE] = "tokenize",
+                                           [ACTION_BENCHMARK] = "benchmark",
+                                           [ACTION_REPORT] = "report"};
 
 void options_clear(options *o) {
     g_strfreev(o->operands);

@@ -3,16 +3,17 @@
 
 #include "base/error.h"
 
-typedef enum { ACTION_SCORE, ACTION_TOKENIZE, ACTION_REPORT } action;
+typedef enum { ACTION_SCORE, ACTION_TOKENIZE, ACTION_BENCHMARK, ACTION_REPORT } action;
 
 /* Each is NULL when it was not given. */
 typedef struct {
     action action;
-    char **operands; /* Datasets, or results. */
+    char **operands; /* Datasets, tasks, or results. */
     char **models, **model_files, **include;
     char *reference, *server, *concurrency, *tokenizer, *base;
     char *input, *field, *encoding, *since, *until, *date_field, *by, *max_bytes;
     char *protocol, *chunk, *stride, *prefix;
+    char *shots, *limit, *style, **subjects, *per_question;
     char *precision, *device, *kernels, *threads;
     char *format, *results, *shard, *per_token;
     char **datasets, **selections, *edition, *against, *title, *date, *about;

@@ -6,6 +6,7 @@
 #include "backend/baseline.h"
 #include "backend/server.h"
 #include "base/output.h"
+#include "choice/choice.h"
 #include "cli/command.h"
 #include "cli/compress_eval/names.h"
 #include "table/number.h"
@@ -16,6 +17,7 @@ void request_clear(run_request *request) {
     g_clear_pointer(&request->models, g_array_unref);
     g_clear_pointer(&request->datasets, g_array_unref);
     g_clear_pointer(&request->chunks, g_array_unref);
+    g_clear_pointer(&request->work_options, g_free);
 }
 
 static bool add_all(GArray *list, char **arguments, bool (*add)(GArray *, const char *, errbuf *), errbuf *err) {
@@ -34,8 +36,9 @@ static bool read_reference(run_request *q, const options *o, errbuf *err) {
     q->reference = g_array_index(list, named_source, 0);
     if (baseline_named(q->reference.source) && !g_file_test(q->reference.source, G_FILE_TEST_EXISTS))
         return error_usage(err, "--reference: %s gives no probabilities to compare with", o->reference);
-    q->scoring.needs_engine = true;
-    return !o->server || error_usage(err, "--reference needs whole distributions, which --server does not give");
+    q->scoring.needs_engine = o->action != ACTION_BENCHMARK;
+    return !o->server || !q->scoring.needs_engine ||
+           error_usage(err, "--reference needs whole distributions, which --server does not give");
 }
 
 static bool read_models(run_request *q, const options *o, errbuf *err) {
@@ -51,8 +54,10 @@ static bool read_models(run_request *q, const options *o, errbuf *err) {
 }
 
 static bool read_datasets(run_request *q, const options *o, errbuf *err) {
-    if (!add_all(q->datasets, o->operands, names_add, err))
+    if (!add_all(q->datasets, o->operands, o->action == ACTION_BENCHMARK ? names_add_task : names_add, err))
         return false;
+    if (o->action == ACTION_BENCHMARK && !q->datasets->len)
+        return error_usage(err, "name a task, such as mmlu or arc_easy, or a file of questions");
     size_t n_piped = 0;
     for (size_t i = 0; i < q->datasets->len; i++)
         n_piped += g_str_equal(g_array_index(q->datasets, named_source, i).source, "-");
@@ -127,7 +132,8 @@ static bool read_windows(run_request *q, const options *o, errbuf *err) {
     if (!command_choice("--protocol", o->protocol, protocol_names, &index, err) ||
         (o->chunk && !read_chunks(q, o->chunk, err)))
         return false;
-    const protocol *p = q->scoring.protocol = protocol_named(protocol_names[index]);
+    const protocol *p = q->scoring.protocol =
+        o->action == ACTION_BENCHMARK ? &question_protocol : protocol_named(protocol_names[index]);
     const char *unused = o->stride && !p->takes_stride           ? "--stride"
                          : o->prefix && p->prefix == PREFIX_NONE ? "--prefix"
                          : o->by && p->joins_documents           ? "--by"
@@ -177,9 +183,30 @@ static bool read_shard(shard *own, const options *o, errbuf *err) {
         return error_usage(err, "--shard: \"%s\" is not K/N with K from 0 to N-1, and N at most %d", o->shard,
                            MAX_SHARDS);
     *own = (shard){index, count};
-    if (o->per_token)
-        return error_usage(err, "--per-token needs every token, and --shard scores only some");
+    if (o->per_token || o->per_question)
+        return error_usage(err, "%s, and --shard scores only some",
+                           o->per_token ? "--per-token needs every token" : "--per-question needs every question");
     return o->results || error_usage(err, "--shard needs --results, the folder in which the shards meet");
+}
+
+static bool read_questions(run_request *q, const options *o, errbuf *err) {
+    choice_options *c = q->work_options = g_new(choice_options, 1);
+    *c = (choice_options){STYLE_OF_TASK, SHOTS_OF_TASK, 0, (const char *const *)o->subjects};
+    int style = c->style;
+    if (!command_choice("--style", o->style, question_style_names, &style, err) ||
+        !command_integer("--shots", o->shots, 0, MAX_SHOTS, &c->n_shots, err) ||
+        !command_integer("--limit", o->limit, 1, INT32_MAX, &c->limit, err))
+        return false;
+    c->style = style;
+    for (size_t i = 0; i < q->models->len; i++) {
+        const char *source = g_array_index(q->models, named_source, i).source;
+        if (baseline_named(source) && !g_file_test(source, G_FILE_TEST_EXISTS))
+            return error_usage(err, "%s is a compressor, and answers no questions", source);
+    }
+    q->work = &question_work;
+    q->log_path = o->per_question;
+    q->selection = choice_describe_selection(c, q->datasets, q->selection);
+    return true;
 }
 
 /* Output in a dataset would destroy it, or be scored as part of it. */
@@ -208,6 +235,8 @@ bool request_from_options(run_request *request, const options *o, errbuf *err) {
     request->selection = describe_selection(&request->corpus);
     return read_windows(request, o, err) && read_scorer(&request->scoring, o, err) &&
            read_shard(&request->shard, o, err) && read_models(request, o, err) && read_datasets(request, o, err) &&
+           (o->action != ACTION_BENCHMARK || read_questions(request, o, err)) &&
            check_output(request, "--results", o->results, err) &&
-           check_output(request, "--per-token", o->per_token, err);
+           check_output(request, "--per-token", o->per_token, err) &&
+           check_output(request, "--per-question", o->per_question, err);
 }

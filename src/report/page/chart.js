@@ -66,11 +66,12 @@ function makeLogAxis(values, from, to, label, nTicks) {
     return { ...axis, place, label, ticks: logTicks(axis.low, axis.high, nTicks) };
 }
 
-/* The points, smallest first, that have a lower figure than every smaller one. */
+/* The points, smallest first, that have a better figure than every smaller one. */
 function findFrontier(points) {
     const frontier = [];
-    for (const point of [...points].sort((a, b) => a.size - b.size || a.average - b.average)) {
-        if (!frontier.length || point.average < frontier[frontier.length - 1].average) frontier.push(point);
+    const badness = (point) => point.measure.sign * point.average;
+    for (const point of [...points].sort((a, b) => a.size - b.size || badness(a) - badness(b))) {
+        if (!frontier.length || badness(point) < badness(frontier[frontier.length - 1])) frontier.push(point);
     }
     return frontier;
 }
@@ -109,7 +110,7 @@ function drawPoint(svg, point, y) {
 function makeRateAxis(models, from, to) {
     const rates = models.flatMap((m) => [m.average - (m.margin || 0), m.average + (m.margin || 0)]);
     const axis = makeAxis(rates, 0.002 * rates[1] + 1e-6, from, to);
-    return { ...axis, label: "Compression rate (%)", ticks: linearTicks(axis.low, axis.high, 8) };
+    return { ...axis, label: models[0].measure.label, ticks: linearTicks(axis.low, axis.high, 8) };
 }
 
 function makeDivergenceAxis(models, from, to) {
@@ -117,7 +118,7 @@ function makeDivergenceAxis(models, from, to) {
     return makeLogAxis(values, from, to, "KL divergence (nats per token)", 9);
 }
 
-/* Each model has a name, a size, an average and a margin, which may be NaN. makeY is one of the two above. */
+/* Each model has a name, a measure, a size, an average and a margin, which may be NaN. makeY is one of the two above. */
 function drawChart(svg, models, sizeLabel, makeY) {
     const { width, height } = svg.getBoundingClientRect();
     const [left, right] = [PLOT_MARGIN.left, width - PLOT_MARGIN.right];

@@ -20,7 +20,7 @@ function findRuns(models) {
 function drawRun(svg, points, colour, x, y) {
     const group = addShape(svg, "g", { class: `run colour-${colour}` });
     addShape(group, "polyline", { points: points.map((p) => `${x.place(p.step)},${y.place(p.rate)}`).join(" ") });
-    const best = points.reduce((a, b) => (b.rate < a.rate ? b : a));
+    const best = points.reduce((a, b) => (a.measure.sign * (b.rate - a.rate) < 0 ? b : a));
     for (const point of points.length > MAX_DOTS ? [best] : points) {
         const at = { cx: x.place(point.step), cy: y.place(point.rate) };
         const dot = addShape(group, "circle", point === best ? { ...at, r: 5, class: "lowest" } : { ...at, r: 2.5 });
@@ -36,7 +36,7 @@ function drawLevels(svg, levels, x, y) {
         const group = addShape(svg, "g", { class: "level" });
         addShape(group, "title", {}, `${level.name}: ${level.rate.toFixed(3)}%`);
         addShape(group, "line", { x1: x.from, x2: x.to, y1: at, y2: at });
-        if (lastNamed - at < 12) continue;
+        if (Math.abs(lastNamed - at) < 12) continue;
         const isLow = at > (y.from + y.to) / 2; /* Curves fall, and leave the lower left and the upper right free. */
         const side = isLow ? { x: x.from } : { x: x.to, "text-anchor": "end" };
         addShape(group, "text", { ...side, y: at - 4 }, level.name);
@@ -47,7 +47,7 @@ function drawLevels(svg, levels, x, y) {
 function drawPanel(svg, lines, others, rateOf) {
     const rated = (models) => models.map((m) => ({ ...m, rate: rateOf(m) })).filter((m) => isFinite(m.rate));
     const curves = lines.map((line) => ({ ...line, points: rated(line.models) })).filter((c) => c.points.length);
-    const levels = rated(others).sort((a, b) => a.rate - b.rate).slice(0, MAX_LEVELS);
+    const levels = rated(others).sort((a, b) => a.measure.sign * (a.rate - b.rate)).slice(0, MAX_LEVELS);
     const points = curves.flatMap((curve) => curve.points);
     if (!points.length) return;
     const { width, height } = svg.getBoundingClientRect();
@@ -55,7 +55,7 @@ function drawPanel(svg, lines, others, rateOf) {
     const rates = [...points, ...levels].map((p) => p.rate);
     const y = makeAxis(rates, 0.002 * rates[0] + 1e-6, height - PLOT_MARGIN.bottom, PLOT_MARGIN.top);
     const steps = linearTicks(Math.max(x.low, 0), x.high, Math.max(3, (x.to - x.from) / 65)).filter(Number.isInteger);
-    const rateAxis = { ...y, label: "Rate (%)", ticks: linearTicks(y.low, y.high, 6) };
+    const rateAxis = { ...y, label: points[0].measure.shortLabel, ticks: linearTicks(y.low, y.high, 6) };
     drawAxes(svg, { ...x, label: "Step", ticks: steps }, rateAxis);
     drawLevels(svg, levels, x, y);
     curves.forEach((curve) => drawRun(svg, curve.points, curve.colour, x, y));

@@ -9,6 +9,11 @@ const fromTemplate = (id) => document.getElementById(id).content.cloneNode(true)
 const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 
+/* A figure times its sign is better the lower it is. */
+const RATE = { sign: 1, decimals: 3, title: "Compression", label: "Compression rate (%)", shortLabel: "Rate (%)" };
+const ACCURACY = { sign: -1, decimals: 2, title: "Accuracy", label: "Accuracy (%)", shortLabel: "Accuracy (%)" };
+const measureOf = (table) => (table.matches(".accuracy") ? ACCURACY : RATE);
+
 function element(tag, ...children) {
     const made = document.createElement(tag);
     made.append(...children);
@@ -50,6 +55,7 @@ function readModels(table, sizeHeader) {
         return {
             row, place, cells, averageCell,
             name: nameOf(row),
+            measure: measureOf(table),
             size: sizeHeader ? numberIn(row.cells[sizeHeader.cellIndex]) : NaN,
             average: numberIn(averageCell),
             margin: Number(averageCell.dataset.margin),
@@ -81,7 +87,7 @@ function pairedMargin(a, b, chosen) {
 const ownMargin = (model) => (isNaN(model.margin) && model.isBaseline ? 0 : model.margin);
 
 function judge(above, below, chosen, hasIntervals) {
-    const gap = below.average - above.average;
+    const gap = Math.abs(below.average - above.average);
     const margin = pairedMargin(above, below, chosen);
     if (gap <= Math.max(above.bound, below.bound, 1e-12) * below.average || gap <= margin) return "=";
     return !isNaN(margin) || !hasIntervals || gap > ownMargin(above) + ownMargin(below) ? "" : "?";
@@ -89,12 +95,14 @@ function judge(above, below, chosen, hasIntervals) {
 
 function showAverage(model, chosen, best, worst) {
     const cell = model.averageCell;
-    const shade = Math.log(worst / model.average) / Math.log(worst / best);
+    const scale = model.measure === RATE ? Math.log : (value) => value;
+    const shade = (scale(worst) - scale(model.average)) / (scale(worst) - scale(best));
+    const { decimals } = model.measure;
     const within = chosen.some((column) => "within" in model.cells[column].dataset) ? "†" : "";
     cell.dataset.value = model.average;
     cell.style.setProperty("--shade", isFinite(shade) && !model.isBaseline ? shade : 0);
-    cell.textContent = isNaN(model.average) ? "–" : model.average.toFixed(3);
-    if (!isNaN(model.margin)) cell.append(" ", element("small", `±${model.margin.toFixed(3)}${within}`));
+    cell.textContent = isNaN(model.average) ? "–" : model.average.toFixed(decimals);
+    if (!isNaN(model.margin)) cell.append(" ", element("small", `±${model.margin.toFixed(decimals)}${within}`));
 }
 
 function showRank(model, rank, mark) {
@@ -111,7 +119,7 @@ function rankModels(table, models, chosen) {
         showRank(model, NaN);
     }
     const ranked = models.filter((model) => !isNaN(model.average));
-    ranked.sort((a, b) => a.average - b.average || compareNames(a.name, b.name));
+    ranked.sort((a, b) => a.measure.sign * (a.average - b.average) || compareNames(a.name, b.name));
     const hasIntervals = table.querySelector(".dataset[data-margin]");
     ranked.forEach((model, i) => showRank(model, i + 1, i ? judge(ranked[i - 1], model, chosen, hasIntervals) : ""));
     const averages = ranked.filter((model) => !model.isBaseline).map((model) => model.average);
@@ -161,7 +169,7 @@ function drawDivergences(table, figure) {
     const files = [...table.tBodies[0].rows].filter((row) => !row.hidden).map((row) => {
         const [size, mean] = all(row, ".figure");
         const margin = Number(mean.dataset.margin);
-        return { name: nameOf(row), size: numberIn(size), average: numberIn(mean), margin };
+        return { name: nameOf(row), size: numberIn(size), average: numberIn(mean), margin, measure: RATE };
     });
     const drawn = files.filter((file) => file.size > 0 && file.average > 0);
     figure.hidden = drawn.length < 2;
@@ -188,6 +196,7 @@ function setUpBoard(table) {
     const boxes = addControls(board, table, sizeHeader);
     board.querySelector(".notes").after(fromTemplate("curves"), fromTemplate("chart"));
     const figure = board.querySelector(".sizes");
+    figure.querySelector("h3").textContent = `${measureOf(table).title} against size`;
     const runs = findRuns(models);
     const divergences = all(board, "table.divergence");
     divergences.forEach((t) => t.parentElement.nextElementSibling.after(fromTemplate("divergence-chart")));
