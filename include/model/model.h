@@ -61,6 +61,24 @@ typedef struct {
     size_t offset, period;
 } query_growth;
 
+/* Channel c becomes bias[c] + the sum of taps[age][c] times its value `age` positions before, which is 0 before the
+ * window's start. In a group, it takes taps[age][i][c] times the value of the group's channel i, for each i. */
+typedef struct {
+    size_t width;
+    const float *taps; /* [width, n_channels], or [width, group, n_channels] */
+    const float *bias; /* [n_channels]; may be NULL. */
+    bool has_silu;     /* After the sum. */
+    size_t group;      /* Of neighbouring channels; 0 for none. */
+} convolution;
+
+/* ZAYA1: a query head is convolved, and gains half of its key head. A key head is convolved, gains half the mean of its
+ * query heads, is normed as the queries are, and takes key_gain. The values are value x, then delay(delayed_value x).
+ */
+typedef struct {
+    convolution query, key, key_gain, delay;
+    linear delayed_value;
+} blending;
+
 /* DeepSeek: the query, if it has a latent, and the keys and values are made from normed latents in place of x. Each key
  * head is shared_key x, which RoPE turns, and then its part of the key linear's output. */
 typedef struct {
@@ -84,6 +102,7 @@ typedef struct {
     linear output_gate; /* The heads' output is multiplied by sigmoid(output_gate x), by element or by head. */
     latents latents;
     indexer indexer;
+    blending blending;
     normalizer query_norm, key_norm, value_norm;
     const rope *rope; /* Layers with equal settings share one. */
     float scale;      /* Of query . key */
@@ -95,22 +114,13 @@ typedef struct {
     int kv_layer;       /* The layer whose keys and values are used: this one, or an earlier one. */
 } attention;
 
-/* Channel c becomes bias[c] + the sum of taps[age][c] times its value `age` positions before, which is 0 before the
- * window's start. */
-typedef struct {
-    size_t width;
-    const float *taps; /* [width, n_channels] */
-    const float *bias; /* [n_channels]; may be NULL. */
-    bool has_silu;     /* After the sum. */
-} convolution;
-
 /* Gated delta net (Yang et al. 2024). Output head h reads key head h / (n_value_heads / n_key_heads). */
 typedef struct {
-    size_t n_key_heads, n_value_heads, key_dim, value_dim, conv_width;
+    size_t n_key_heads, n_value_heads, key_dim, value_dim;
     bool key_heads_are_tiled; /* It reads key head h % n_key_heads instead. */
     linear qkv;               /* All query heads, then all key heads, then all value heads. */
     linear output_gate, beta, decay;
-    const float *conv;       /* [qkv.n_out, conv_width], oldest position first; SiLU follows. */
+    convolution conv;        /* Follows qkv. */
     const float *decay_rate; /* [n_value_heads], negative: the state shrinks by exp(rate * softplus(decay x + bias)). */
     const float *decay_bias; /* [n_value_heads] */
     normalizer output_norm;
@@ -169,10 +179,19 @@ typedef struct {
 
 enum { MAX_ACTIVE_GROUPS = 16 };
 
+/* ZAYA1: the router reads hidden[1](hidden[0](norm(state))), where state = input x + carry(the last layer's state). */
+typedef struct {
+    linear input;
+    convolution carry;
+    normalizer norm;
+    feed_forward hidden[2]; /* Without `down`. */
+} router_net;
+
 /* The n_active experts with the highest scores plus choice_bias, weighted by their scores: see engine/routing.h. */
 typedef struct {
     size_t n_experts, n_active; /* 0 in a dense layer. */
     linear router;
+    router_net router_net;
     bool scores_by_sigmoid;           /* Of each of the router's logits, in place of their softmax. */
     bool renormalizes;                /* The chosen experts' scores are scaled to a sum of 1. */
     const float *choice_bias;         /* [n_experts] */
@@ -195,6 +214,11 @@ typedef struct {
     activation activation;
 } layer_input;
 
+/* ZAYA1: x = kept(x) + added(part), in place of x += part. */
+typedef struct {
+    convolution kept, added;
+} residual_scaling;
+
 typedef enum { MIXER_NONE, MIXER_ATTENTION, MIXER_DELTA_NET, MIXER_SHORT_CONV, MIXER_MAMBA, MIXER_RWKV } mixer_kind;
 
 /* x += residual_scale * mixer_output_norm(mixer_output(mixer(mixer_norm x)));
@@ -213,6 +237,7 @@ typedef struct {
     convolution feed_shift; /* RWKV: follows feed_norm. */
     feed_forward dense;
     mixture mixture;
+    residual_scaling mixer_scaling, feed_scaling;
     layer_input input;
     float output_scale;
 } layer;
@@ -236,7 +261,8 @@ typedef struct {
     float embedding_scale;
     embedding_addition embedding_addition;
     normalizer embedding_norm;
-    const tensor *positions; /* [context, dim], learned and added. */
+    convolution embedding_scaling; /* ZAYA1 */
+    const tensor *positions;       /* [context, dim], learned and added. */
     const layer *layers;
     bool is_parallel; /* The mixer and the feed-forward part both read the layer's input. */
     float residual_scale;

@@ -44,8 +44,25 @@ static void add_dense(const pass *p, const layer *l) {
     }
 }
 
-static void add_feed_forward(const pass *p, const layer *l) {
-    if (l->mixture.n_experts) {
+static void scale_residual(pass *p, const convolution *scaling) {
+    matrix scaled = pass_zeros(p, p->x.n_columns);
+    p->device->convolve(p->device, scaling, p->batch, scaled, p->x);
+    p->device->free_matrix(p->device, p->x);
+    p->x = scaled;
+}
+
+/* Frees part. */
+static void add_scaled_part(pass *p, matrix part, const residual_scaling *scaling) {
+    scale_residual(p, &scaling->kept);
+    matrix added = pass_convolve(p, part, &scaling->added);
+    p->device->add_normalized(p->device, p->x, added, &(normalizer){.kind = NORM_NONE}, 1);
+    PASS_FREE(p, part, added);
+}
+
+static void add_feed_forward(pass *p, const layer *l) {
+    if (l->feed_scaling.kept.width) {
+        add_scaled_part(p, step_mixture(p, l), &l->feed_scaling);
+    } else if (l->mixture.n_experts) {
         matrix sum = step_mixture(p, l);
         p->device->add_normalized(p->device, p->x, sum, &l->feed_output_norm, p->model->residual_scale);
         p->device->free_matrix(p->device, sum);
@@ -77,7 +94,9 @@ static void run_layer(pass *p, size_t index) {
     matrix mixed = run_mixer(p, index);
     if (p->model->is_parallel)
         add_feed_forward(p, l);
-    if (l->mixer != MIXER_NONE)
+    if (l->mixer_scaling.kept.width)
+        add_scaled_part(p, pass_take_product(p, mixed, &l->mixer_output), &l->mixer_scaling);
+    else if (l->mixer != MIXER_NONE)
         pass_add_to_residual(p, mixed, &l->mixer_output, &l->mixer_output_norm, p->model->residual_scale);
     if (!p->model->is_parallel)
         add_feed_forward(p, l);
@@ -101,6 +120,8 @@ static void embed(pass *p) {
     if (m->embedding_addition.codes)
         add_to_embedding(p, &m->embedding_addition);
     d->normalize(d, p->x, &m->embedding_norm, 1);
+    if (m->embedding_scaling.width)
+        scale_residual(p, &m->embedding_scaling);
     if (m->positions)
         d->add_embedding(d, p->x, m->positions, p->indices.positions, 0, 1);
     if (m->layers->input.embedding)
@@ -116,6 +137,6 @@ matrix forward_run(const forward_pass *run) {
         run->on_layer(index + 1, run->data);
     }
     p.device->free_operand(p.device, p.embedded);
-    PASS_FREE(&p, p.allowed, p.first_values);
+    PASS_FREE(&p, p.allowed, p.first_values, p.router_state);
     return p.x;
 }

@@ -5,6 +5,7 @@
 #include "model/rope.h"
 #include "model/settings.h"
 #include "model/weights.h"
+#include "model/zaya.h"
 
 /* Gemma 4's full layers may do without a value matrix. */
 static bool keys_serve_as_values(loader *l, const attention *a) {
@@ -148,6 +149,8 @@ static void describe_direct(loader *l, attention *a, bool has_rope) {
     /* No family that norms its heads fuses them, and load_fused() would leave the norms out. */
     if (!norms_heads(l) && weights_are_expected(l, ROLE_QKV))
         load_fused(l, a);
+    else if (l->family->router == ROUTER_ZAYA)
+        zaya_describe_attention(l, a);
     else
         load_separate(l, a);
     describe_llama4_heads(l, a);

@@ -278,6 +278,17 @@ const family families[] = {
          "rope_parameters": {"sliding_attention": {"rope_theta": 1e4},
              "full_attention": {"rope_type": "proportional", "rope_theta": 1e6, "partial_rotary_factor": 0.5}})},
 
+    {.name = "zaya", .names = zaya_names, .traits = PARTIAL_ROPE, .router = ROUTER_ZAYA, .mend = quirks_zaya,
+     .keys = STRINGIZE("num_local_experts": "num_experts", "norm_topk_prob": "", "rope_scaling": "", "rope_theta": "",
+         "partial_rotary_factor": ""),
+     .defaults = STRINGIZE("hidden_size": 2048, "num_hidden_layers": 40, "num_attention_heads": 8,
+         "num_key_value_heads": 2, "head_dim": 128, "max_position_embeddings": 131072, "rms_norm_eps": 1e-5,
+         "tie_word_embeddings": true, "attention_bias": false, "lm_head_bias": false, "sliding_window": null,
+         "layer_types": null, "cca_time0": 2, "cca_time1": 2, "moe_intermediate_size": 2048, "num_local_experts": 16,
+         "num_experts_per_tok": 1, "norm_topk_prob": false, "router_hidden_size": 256,
+         "rope_parameters": {"hybrid": {"rope_theta": 5e6, "partial_rotary_factor": 0.5},
+                             "hybrid_sliding": {"rope_theta": 1e4, "partial_rotary_factor": 0.5}})},
+
     {.name = "rwkv7", .gguf_names = "rwkv7", .names = rwkv_names, .traits = LAYER_NORM | UNGATED,
      .recurrence = MIXER_RWKV, .mend = quirks_rwkv,
      .keys = STRINGIZE("rms_norm_eps": "norm_eps", "num_attention_heads": "num_heads"),

@@ -44,6 +44,7 @@ typedef enum {
     ROUTER_SOFTMAX,
     ROUTER_BIASED_SIGMOID, /* DeepSeek-V3's. */
     ROUTER_LLAMA4,         /* A sigmoid that weighs the inputs. Plain floats hold its experts transposed. */
+    ROUTER_ZAYA,           /* With it come ZAYA1's attention and scalings. */
 } router_style;
 
 /* In a list of names, `|` parts them. */

@@ -151,3 +151,22 @@ const tensor_name rwkv_names[N_ROLES] = {
     [ROLE_UP] = {"ffn.key", "channel_mix_key"},
     [ROLE_DOWN] = {"ffn.value", "channel_mix_value"},
 };
+
+const tensor_name zaya_names[N_ROLES] = {
+    [ROLE_EMBEDDING_SCALING] = {"input_#", NULL},
+    [ROLE_QUERY] = {"self_attn.qkv_proj.q_proj", NULL},
+    [ROLE_KEY] = {"self_attn.qkv_proj.k_proj", NULL},
+    [ROLE_VALUE] = {"self_attn.qkv_proj.v_proj_current", NULL},
+    [ROLE_KEY_NORM] = {"self_attn.qk_norm.temp", NULL},
+    [ROLE_ROUTER] = {"mlp.gate.router_mlp.out_proj", NULL},
+    [ROLE_ROUTER_GAIN] = {"mlp.gate.router_states_scale", NULL},
+    [ROLE_CHOICE_BIAS] = {"mlp.gate.balancing_biases", NULL},
+    [ROLE_ZAYA_CHANNEL_CONV] = {"self_attn.qkv_proj.conv_qk_depthwise", NULL},
+    [ROLE_ZAYA_HEAD_CONV] = {"self_attn.qkv_proj.conv_qk_grouped", NULL},
+    [ROLE_ZAYA_DELAYED_VALUE] = {"self_attn.qkv_proj.v_proj_delayed", NULL},
+    [ROLE_ZAYA_ROUTER_INPUT] = {"mlp.gate.down_proj", NULL},
+    [ROLE_ZAYA_ROUTER_NORM] = {"mlp.gate.router_mlp.norm", NULL},
+    [ROLE_ZAYA_ROUTER_HIDDEN] = {"mlp.gate.router_mlp.fc#", NULL},
+    [ROLE_ZAYA_MIXER_SCALING] = {"post_attention_residual_scale.#", NULL},
+    [ROLE_ZAYA_FEED_SCALING] = {"post_mlp_residual_scale.#", NULL},
+};

@@ -41,7 +41,7 @@ struct loader {
     char *prefix;                 /* That their names have in the checkpoint. */
     GHashTable *claimed;          /* The set of tensors that are accounted for. */
     size_t layer;                 /* Being described. */
-    char item[16];                /* An expert's number or the like, for the names that take one. */
+    char item[32];                /* An expert's number or the like, for the names that take one. */
     layer_positions positions[2]; /* The latest of a full and of a sliding layer. */
 
     errbuf *err;

@@ -5,6 +5,7 @@
 #include "model/feeds.h"
 #include "model/settings.h"
 #include "model/weights.h"
+#include "model/zaya.h"
 
 static bool is_layer_of_type(loader *l, const char *key, const char *type) {
     return g_strcmp0(json_string_value(setting_layer_item(l, key)), type) == 0;
@@ -90,16 +91,19 @@ void mixture_describe(loader *l, layer *out) {
     m->n_experts = setting_size(l, "num_local_experts", MAX_EXPERTS);
     m->n_active = setting_size(l, "num_experts_per_tok", m->n_experts);
     m->renormalizes = setting_flag_or(l, "norm_topk_prob", true);
-    m->scores_by_sigmoid = style != ROUTER_SOFTMAX;
+    m->scores_by_sigmoid = style == ROUTER_BIASED_SIGMOID || style == ROUTER_LLAMA4;
     m->weighs_inputs = style == ROUTER_LLAMA4;
-    m->router =
-        weights_linear(l, ROLE_ROUTER, m->n_experts, l->model->dim, weights_have_bias(l, ROLE_ROUTER, FEED_BIAS, NULL));
-    if (style == ROUTER_BIASED_SIGMOID)
-        describe_biased_router(l, m);
 
     const char *width_key = setting_value(l, "moe_intermediate_size") ? "moe_intermediate_size" : "intermediate_size";
     size_t width = setting_size(l, width_key, MAX_WIDTH);
     load_experts(l, m, width);
+    if (style == ROUTER_ZAYA)
+        zaya_describe_router(l, m);
+    else
+        m->router = weights_linear(l, ROLE_ROUTER, m->n_experts, l->model->dim,
+                                   weights_have_bias(l, ROLE_ROUTER, FEED_BIAS, NULL));
+    if (style == ROUTER_BIASED_SIGMOID)
+        describe_biased_router(l, m);
     if (has_trait(l, GEMMA4_LAYERS))
         load_gemma4_norms(l, m);
     size_t shared_width = setting_size_or(l, "shared_expert_intermediate_size", MAX_WIDTH,

@@ -11,6 +11,7 @@
 #include "model/settings.h"
 #include "model/tensor_index.h"
 #include "model/weights.h"
+#include "model/zaya.h"
 
 enum { RWKV_CONTEXT = 1 << 20 }; /* It has no bound of its own. This is what its GGUFs state. */
 
@@ -30,8 +31,15 @@ static void describe_embedding(loader *l, model *m) {
         m->embedding_norm = weights_bare_norm(l, m->dim);
     if (setting_flag_or(l, "norm_first", false))
         m->embedding_norm = weights_norm(l, ROLE_EMBEDDING_NORM, m->dim);
+    if (l->family->router == ROUTER_ZAYA)
+        m->embedding_scaling = zaya_load_scaling(l, ROLE_EMBEDDING_SCALING, "hidden_states");
     if (has_trait(l, LEARNED_POSITIONS))
         m->positions = weights_table(l, ROLE_POSITIONS, m->context, m->dim);
+}
+
+static residual_scaling load_residual_scaling(loader *l, role r) {
+    convolution kept = zaya_load_scaling(l, r, "residual");
+    return (residual_scaling){kept, zaya_load_scaling(l, r, "hidden_states")};
 }
 
 static void describe_norms(loader *l, layer *out) {
@@ -46,6 +54,10 @@ static void describe_norms(loader *l, layer *out) {
         out->feed_output_norm = weights_norm(l, ROLE_FEED_OUTPUT_NORM, dim);
         float epsilon = setting_number_or(l, "post_norm_eps", out->mixer_output_norm.epsilon);
         out->mixer_output_norm.epsilon = out->feed_output_norm.epsilon = epsilon;
+    }
+    if (l->family->router == ROUTER_ZAYA) {
+        out->mixer_scaling = load_residual_scaling(l, ROLE_ZAYA_MIXER_SCALING);
+        out->feed_scaling = load_residual_scaling(l, ROLE_ZAYA_FEED_SCALING);
     }
     const float *scale = has_trait(l, GEMMA4_LAYERS) ? weights_values(l, ROLE_OUTPUT_SCALE, 1, 1) : NULL;
     out->output_scale = scale ? *scale : 1;
@@ -90,7 +102,7 @@ static void describe_head(loader *l, model *m) {
     m->logit_soft_cap = setting_number_or(l, "final_logit_softcapping", 0);
 
     size_t n_tokens = m->embedding->n_rows;
-    bool has_bias = weights_have_bias(l, ROLE_HEAD, HEAD_BIAS, NULL);
+    bool has_bias = weights_have_bias(l, ROLE_HEAD, HEAD_BIAS, "lm_head_bias");
     weights_tie(l, ROLE_HEAD, ROLE_EMBEDDING);
     m->head = weights_linear(l, ROLE_HEAD, n_tokens, m->dim, has_bias);
     bool is_tied = setting_flag_or(l, "tie_word_embeddings", false);

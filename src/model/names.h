@@ -5,6 +5,7 @@ typedef enum {
     ROLE_HEAD,
     ROLE_EMBEDDING,
     ROLE_EMBEDDING_NORM,
+    ROLE_EMBEDDING_SCALING,
     ROLE_POSITIONS,
     ROLE_FINAL_NORM,
     ROLE_ROPE_DIVISORS,
@@ -93,6 +94,15 @@ typedef enum {
     ROLE_EXPERTS_OUTPUT_NORM,
     ROLE_DENSE_OUTPUT_NORM,
 
+    ROLE_ZAYA_CHANNEL_CONV,
+    ROLE_ZAYA_HEAD_CONV,
+    ROLE_ZAYA_DELAYED_VALUE,
+    ROLE_ZAYA_ROUTER_INPUT,
+    ROLE_ZAYA_ROUTER_NORM,
+    ROLE_ZAYA_ROUTER_HIDDEN,
+    ROLE_ZAYA_MIXER_SCALING,
+    ROLE_ZAYA_FEED_SCALING,
+
     N_ROLES
 } role;
 
@@ -107,4 +117,4 @@ extern const tensor_name usual_names[N_ROLES];
 extern const tensor_name gpt2_names[N_ROLES], neox_names[N_ROLES], phi_names[N_ROLES], phi3_names[N_ROLES],
     glm_names[N_ROLES], mixtral_names[N_ROLES], granite_names[N_ROLES], gemma_names[N_ROLES], qwen3_5_names[N_ROLES],
     gpt_oss_names[N_ROLES], glm_moe_names[N_ROLES], llama4_names[N_ROLES], nemotron_names[N_ROLES], lfm_names[N_ROLES],
-    apertus_names[N_ROLES], rwkv_names[N_ROLES];
+    apertus_names[N_ROLES], rwkv_names[N_ROLES], zaya_names[N_ROLES];

@@ -123,6 +123,23 @@ void quirks_lfm(loader *l) {
     set_number(l, "intermediate_size", width);
 }
 
+static const char *zaya_type(loader *l) {
+    const char *name = json_string_value(setting_layer_item(l, "layer_types"));
+    if (!name || g_str_equal(name, "hybrid"))
+        return "full_attention";
+    return g_str_equal(name, "hybrid_sliding") ? "sliding_attention" : name;
+}
+
+void quirks_zaya(loader *l) {
+    list_layers(l, setting_size(l, "num_hidden_layers", MAX_LAYERS), zaya_type);
+    const json_t *own = setting_value(l, "rope_parameters");
+    if (!json_object_get(own, "hybrid"))
+        setting_refuse(l, "rope_parameters", "an object with the layer type \"hybrid\"");
+    json_object_set_new(l->settings, "rope_parameters",
+                        json_pack("{sO*, sO*}", "full_attention", json_object_get(own, "hybrid"), "sliding_attention",
+                                  json_object_get(own, "hybrid_sliding")));
+}
+
 void quirks_rwkv(loader *l) {
     double width = setting_size(l, "hidden_size", MAX_WIDTH) * setting_number_or(l, "hidden_ratio", 4);
     if (!setting_value(l, "intermediate_size"))

@@ -8,4 +8,5 @@ void quirks_deepseek(loader *l);
 void quirks_llama4(loader *l);
 void quirks_nemotron(loader *l);
 void quirks_lfm(loader *l);
+void quirks_zaya(loader *l);
 void quirks_rwkv(loader *l);

@@ -13,7 +13,8 @@ static convolution load_convolution(loader *l, size_t n_channels, bool has_silu)
     for (size_t i = 0; stored && i < width * n_channels; i++)
         taps[(width - 1 - i % width) * n_channels + i / width] = stored[i];
     bool has_bias = weights_have_bias(l, ROLE_CONV, 0, "conv_bias");
-    return (convolution){width, taps, has_bias ? weights_bias(l, ROLE_CONV, 1, n_channels) : NULL, has_silu};
+    return (convolution){width, taps, has_bias ? weights_bias(l, ROLE_CONV, 1, n_channels) : NULL,
+                         .has_silu = has_silu};
 }
 
 static const float *load_decay_rates(loader *l, size_t n_heads) {
@@ -54,8 +55,7 @@ void recurrent_describe_delta_net(loader *l, layer *out) {
     d->output_gate = weights_linear(l, ROLE_DELTA_GATE, value_width, dim, false);
     d->beta = weights_linear(l, ROLE_DELTA_BETA, d->n_value_heads, dim, false);
     d->decay = weights_linear(l, ROLE_DELTA_DECAY, d->n_value_heads, dim, false);
-    d->conv_width = setting_size(l, "linear_conv_kernel_dim", MAX_CONV_WIDTH);
-    d->conv = weights_values(l, ROLE_CONV, d->qkv.n_out, d->conv_width);
+    d->conv = load_convolution(l, d->qkv.n_out, true);
     d->decay_bias = weights_vector(l, ROLE_DECAY_BIAS, d->n_value_heads);
     d->decay_rate = load_decay_rates(l, d->n_value_heads);
     d->output_norm = weights_norm(l, ROLE_RECURRENT_NORM, d->value_dim);

@@ -133,8 +133,10 @@ float *weights_part_values(loader *l, role r, tensor_part part, size_t n_rows, s
 
 float *weights_vector(loader *l, role r, size_t n) {
     const tensor *t = weights_find(l, r);
-    bool is_folded = t && t->n_rows * t->n_columns == n;
-    return weights_values(l, r, is_folded ? t->n_rows : 1, is_folded ? t->n_columns : n);
+    if (!t || t->n_rows * t->n_columns != n || t->n_dims < 2)
+        return weights_values(l, r, 1, n);
+    size_t n_rows = t->shape[t->n_dims - 2];
+    return decode(l, claim(l, r, PART_WEIGHT, (size_t[]){t->n_rows / n_rows, n_rows, t->n_columns}));
 }
 
 float *weights_constants(loader *l, role r, size_t n) {

@@ -632,6 +632,22 @@ MODELS = {
         ),
         gguf=None,
     ),
+    "zaya": Tiny(
+        text(
+            "zaya",
+            "ZayaForCausalLM",
+            intermediate_size=...,
+            head_dim=8,
+            moe_intermediate_size=10,
+            num_experts=3,
+            router_hidden_size=6,
+            cca_time1=3,
+            attention_bias=True,
+            lm_head_bias=True,
+        ),
+        {"sliding": {"layer_types": ["hybrid_sliding", "hybrid"], "sliding_window": 24}},
+        gguf=None,
+    ),
     "rwkv7": Tiny(
         # RWKV's own code has the epsilon of heads of 64, which this one gives heads of 16.
         text(

@@ -26,6 +26,7 @@ DATA = Path(__file__).resolve().parent.parent / "data"
 WINDOWS = [531, 49]  # Past position 500, and within LongRoPE's short context.
 MERGES = [("Ġ", "t"), ("h", "e"), ("Ġt", "he"), ("e", "r"), ("i", "n"), ("Ġ", "a")]
 ZERO_CENTRED_NORMS = re.compile(r"Gemma[23]?RMSNorm|Qwen3_5(Moe)?RMSNorm|.*CenteredRMSNorm")
+CHOICE_BIASES = ("e_score_correction_bias", "balancing_biases")
 TOKENS = torch.randint(N_TOKENS - 2, (max(WINDOWS),), generator=torch.Generator().manual_seed(0))
 
 
@@ -53,7 +54,7 @@ def random_like(module, name, value):
     """Large enough that attention is sharp and every gain and bias counts."""
     noise = torch.randn(value.shape)
     kind = type(module).__name__
-    if name == "e_score_correction_bias":
+    if name in CHOICE_BIASES:
         return 0.1 * noise
     if name.endswith("bias") or ZERO_CENTRED_NORMS.fullmatch(kind):
         return 0.3 * noise
@@ -62,13 +63,14 @@ def random_like(module, name, value):
     if "Embedding" in kind:
         return 0.4 * noise
     n_in = value.shape[-2] if kind in ("Conv1D", "GptOssExperts", "Llama4TextExperts") else value.shape[-1]
+    n_in *= value.shape[-2] if kind == "Conv1d" else 1
     return noise * (3 if kind == "GptOssExperts" and name == "gate_up_proj" else 1.3) / n_in**0.5
 
 
 def randomize(model):
     for module in model.modules():
         for name, value in [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]:
-            if isinstance(value, torch.nn.Parameter) or name in ("layer_scalar", "e_score_correction_bias"):
+            if isinstance(value, torch.nn.Parameter) or name in ("layer_scalar", *CHOICE_BIASES):
                 value.copy_(random_like(module, name, value))
     # Dozens of narrow layers at full strength are chaotic: float32's last bit would decide the result.
     if model.config.get_text_config().num_hidden_layers > 10:

@@ -12,7 +12,8 @@ struct row_maker {
     const uint32_t *rows;
     const float *weights;
     const convolution *conv;
-    size_t n_heads;
+    size_t n_heads, head_dim;
+    float scale;
     const kernel_set *kernels;
 };
 
@@ -27,6 +28,13 @@ static void make_all(device *d, row_maker job) {
     cpu_for_each(as_cpu(d), divide_up(job.out.n_rows, ROWS_PER_ITEM), make_some, &job);
 }
 
+static void add_grouped_taps(const row_maker *job, float *out, const float *in, const float *taps) {
+    size_t n = job->out.n_columns, group = job->conv->group;
+    for (size_t first = 0; first < n; first += group)
+        for (size_t i = 0; i < group; i++)
+            job->kernels->add_scaled(out + first, taps + i * n + first, in[first + i], group);
+}
+
 static void convolve_row(const row_maker *job, size_t row, float *out) {
     static const feed_forward silu = {.activation = ACTIVATION_SILU};
     const convolution *c = job->conv;
@@ -36,7 +44,10 @@ static void convolve_row(const row_maker *job, size_t row, float *out) {
     else
         memset(out, 0, n * sizeof *out);
     for (size_t age = 0; age < c->width && row != NO_ROW_BEFORE; age++, row = job->rows[row])
-        job->kernels->add_product(out, matrix_row(job->in, row), c->taps + age * n, n);
+        if (c->group)
+            add_grouped_taps(job, out, matrix_row(job->in, row), c->taps + age * c->group * n);
+        else
+            job->kernels->add_product(out, matrix_row(job->in, row), c->taps + age * n, n);
     if (c->has_silu)
         job->kernels->activate(out, out, NULL, n, &silu);
 }
@@ -55,6 +66,17 @@ static void join_row(const row_maker *job, size_t row, float *out) {
 
 void cpu_join_heads(device *d, matrix out, matrix shared, matrix own, size_t n_heads) {
     make_all(d, (row_maker){join_row, out, own, shared, .n_heads = n_heads});
+}
+
+static void add_row_heads(const row_maker *job, size_t row, float *out) {
+    size_t dim = job->head_dim, n_out = job->out.n_columns / dim, n_in = job->in.n_columns / dim, n = MAX(n_out, n_in);
+    for (size_t i = 0; i < n; i++)
+        job->kernels->add_scaled(out + i * n_out / n * dim, matrix_row(job->in, row) + i * n_in / n * dim, job->scale,
+                                 dim);
+}
+
+void cpu_add_heads(device *d, matrix out, matrix in, size_t head_dim, float scale) {
+    make_all(d, (row_maker){add_row_heads, out, in, .head_dim = head_dim, .scale = scale});
 }
 
 static void gather_row(const row_maker *job, size_t row, float *out) {

@@ -7,7 +7,7 @@ typedef struct {
     recurrence recurrence;
     const batch *batch;
     size_t n_state;
-    GArray *trees; /* size_t: the first row of each, then the number of rows. */
+    GArray *trees;
 } walk;
 
 /* The rows from `first` that follow one another and need no copy of the state in between. */
@@ -23,7 +23,7 @@ static void run_head(const void *data, size_t item, worker *w) {
     const walk *job = data;
     const recurrence *r = &job->recurrence;
     const batch_indices *indices = &job->batch->indices;
-    const size_t *tree = &g_array_index(job->trees, size_t, item / r->n_heads);
+    const uint32_t *tree = &g_array_index(job->trees, uint32_t, item / r->n_heads);
     size_t n = job->n_state, size_bytes = n * sizeof(float);
     float *state = memset(worker_floats(w, RECURRENCE_STATE, (1 + job->batch->n_state_slots) * n), 0, size_bytes);
     for (stretch s = {item % r->n_heads, tree[0], 0, state}; s.first_row < tree[1]; s.first_row += s.n_rows) {
@@ -39,11 +39,7 @@ static void run_head(const void *data, size_t item, worker *w) {
 }
 
 void cpu_run_recurrence(cpu *c, const batch *b, recurrence r) {
-    g_autoptr(GArray) trees = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++)
-        if (!s->first_position)
-            g_array_append_val(trees, s->first_row);
-    g_array_append_val(trees, b->n_rows);
+    g_autoptr(GArray) trees = batch_list_trees(b);
     walk job = {r, b, round_up(r.value_dim, c->kernels->delta_columns) * r.key_dim, trees};
     cpu_for_each(c, (trees->len - 1) * r.n_heads, run_head, &job);
 }

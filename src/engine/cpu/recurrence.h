@@ -22,6 +22,13 @@ typedef struct {
 
 void cpu_run_recurrence(cpu *c, const batch *b, recurrence r);
 
+/* A head's parts of the rows lie too far apart for the CPU to foresee. */
+static inline void fetch_stretch(const stretch *s, matrix m, size_t first_column, size_t n_columns) {
+    for (size_t row = s->first_row; row < s->first_row + s->n_rows; row++)
+        for (size_t i = 0; i < n_columns; i += CACHE_LINE_FLOATS)
+            __builtin_prefetch(matrix_row(m, row) + first_column + i, 0, 2);
+}
+
 static inline float softplus(float x) {
     return x > 20 ? x : log1pf(expf(x));
 }

@@ -15,14 +15,6 @@ static float *head_of(const rwkv_job *job, matrix m, const stretch *s, size_t i)
     return matrix_row(m, s->first_row + i) + s->head * job->net->head_dim;
 }
 
-/* The rows lie too far apart for the CPU to foresee. */
-static void fetch_stretch(const rwkv_job *job, const stretch *s) {
-    for (size_t branch = 0; branch <= RWKV_RATE; branch++)
-        for (size_t i = 0; i < s->n_rows; i++)
-            for (size_t j = 0; j < job->net->head_dim; j += CACHE_LINE_FLOATS)
-                __builtin_prefetch(head_of(job, job->rows.branches[branch], s, i) + j, 0, 2);
-}
-
 static void blend_value(const rwkv_job *job, const stretch *s, size_t i, float *out) {
     const kernel_set *k = job->kernels;
     size_t n = job->net->head_dim;
@@ -76,7 +68,8 @@ static void run_stretch(const void *data, const stretch *s, worker *w) {
     size_t n = job->net->head_dim;
     float *vectors = worker_floats(w, PREPARED, MAX_STRETCH_ROWS * N_VECTORS * n);
     rwkv_step steps[MAX_STRETCH_ROWS];
-    fetch_stretch(job, s);
+    for (size_t branch = 0; branch <= RWKV_RATE; branch++)
+        fetch_stretch(s, job->rows.branches[branch], s->head * n, n);
     for (size_t i = 0; i < s->n_rows; i++)
         steps[i] = prepare_step(job, s, i, vectors + i * N_VECTORS * n);
     for (size_t column = 0; column < n; column += k->delta_columns)

@@ -57,6 +57,26 @@ static attention_rows expand_latents(pass *p, const attention *a, const operand 
     return rows;
 }
 
+static attention_rows blend_heads(const pass *p, const attention *a, const operand *in) {
+    device *d = p->device;
+    const blending *blend = &a->blending;
+    matrix query, key, value, to_delay;
+    pass_project_all(p, in, 4,
+                     (projection[]){{&a->query, &query, FOR_OTHER},
+                                    {&a->key, &key, FOR_OTHER},
+                                    {&a->value, &value, FOR_OTHER},
+                                    {&blend->delayed_value, &to_delay, FOR_OTHER}});
+    attention_rows rows = {pass_convolve(p, query, &blend->query), .value = pass_rows(p, key.n_columns)};
+    matrix blended_key = pass_convolve(p, key, &blend->key), delayed = pass_convolve(p, to_delay, &blend->delay);
+    d->add_heads(d, rows.query, key, a->head_dim, 0.5F);
+    d->add_heads(d, blended_key, query, a->head_dim, 0.5F * (float)a->n_kv_heads / (float)a->n_heads);
+    d->normalize(d, blended_key, &a->query_norm, 1);
+    rows.key = pass_convolve(p, blended_key, &blend->key_gain);
+    d->join_heads(d, rows.value, value, delayed, 1);
+    PASS_FREE(p, query, key, value, to_delay, blended_key, delayed);
+    return rows;
+}
+
 static bool is_needed_after(const model *m, int kv_layer, size_t index) {
     for (size_t later = index + 1; later < m->n_layers; later++)
         if (m->layers[later].mixer == MIXER_ATTENTION && m->layers[later].attention.kv_layer == kv_layer)
@@ -73,6 +93,8 @@ matrix step_attention(pass *p, size_t layer_index) {
     matrix gate = {0};
     if (a->latents.key_value.weights)
         rows = expand_latents(p, a, in);
+    else if (a->blending.query.width)
+        rows = blend_heads(p, a, in);
     else
         pass_project_all(p, in, 4,
                          (projection[]){{&a->query, &rows.query, role_of_scores(a)},

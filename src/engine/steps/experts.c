@@ -48,11 +48,33 @@ static void add_experts(const pass *p, const experts_job *job, size_t first, siz
     d->free_matrix(d, out);
 }
 
-static routing route(const pass *p, const layer *l) {
+/* Frees x. */
+static operand *run_router_net(pass *p, const router_net *net, operand *x) {
+    device *d = p->device;
+    matrix state = pass_zeros(p, net->input.n_out);
+    if (net->carry.width)
+        d->convolve(d, &net->carry, p->batch, state, p->router_state);
+    d->multiply(d, x, &(product){PRODUCT_ADD, &net->input, .scale = 1, .out = state}, 1);
+    d->free_operand(d, x);
+    d->free_matrix(d, p->router_state);
+    p->router_state = state;
+    x = d->new_operand(d, state, &net->norm, NULL, state.n_rows, FOR_ROUTER);
+    for (size_t i = 0; i < G_N_ELEMENTS(net->hidden); i++) {
+        matrix hidden = pass_activate(p, x, &net->hidden[i]);
+        d->free_operand(d, x);
+        x = d->new_operand(d, hidden, NULL, NULL, hidden.n_rows, FOR_ROUTER);
+        d->free_matrix(d, hidden);
+    }
+    return x;
+}
+
+static routing route(pass *p, const layer *l) {
     device *d = p->device;
     const mixture *mix = &l->mixture;
     const normalizer *n = mix->router_norm.kind == NORM_NONE ? &l->feed_norm : &mix->router_norm;
     operand *in = d->new_operand(d, p->x, n, NULL, p->x.n_rows, FOR_ROUTER);
+    if (mix->router_net.input.weights)
+        in = run_router_net(p, &mix->router_net, in);
     matrix logits;
     pass_project_all(p, in, 1, &(projection){&mix->router, &logits, FOR_ROUTER});
     routing r = d->route(d, mix, logits);
@@ -62,7 +84,7 @@ static routing route(const pass *p, const layer *l) {
 }
 
 /* Takes enough experts at a time to occupy every thread, and few enough to bound the memory. */
-static matrix sum_experts(const pass *p, const layer *l, matrix in, const normalizer *input_norm) {
+static matrix sum_experts(pass *p, const layer *l, matrix in, const normalizer *input_norm) {
     experts_job job = {&l->mixture, route(p, l), in, pass_zeros(p, in.n_columns), input_norm};
     size_t most_rows = p->device->batch_tokens, most_experts = most_rows / USUAL_ROWS_PER_EXPERT;
     for (size_t first = 0, last = 1; first < l->mixture.n_experts; first = last++) {
@@ -75,7 +97,7 @@ static matrix sum_experts(const pass *p, const layer *l, matrix in, const normal
     return job.sum;
 }
 
-static matrix run_experts(const pass *p, const layer *l) {
+static matrix run_experts(pass *p, const layer *l) {
     device *d = p->device;
     const mixture *mix = &l->mixture;
     if (!mix->weighs_inputs && !mix->narrowing.weights)
@@ -106,7 +128,7 @@ static void add_dense_beside_experts(const pass *p, const layer *l, matrix sum) 
     PASS_FREE(p, gate, out);
 }
 
-matrix step_mixture(const pass *p, const layer *l) {
+matrix step_mixture(pass *p, const layer *l) {
     matrix sum = run_experts(p, l);
     p->device->normalize(p->device, sum, &l->mixture.output_norm, 1);
     if (l->dense.up.weights)

@@ -19,6 +19,7 @@ typedef struct {
     operand *embedded;     /* x before the first layer, for the layers' own inputs. */
     matrix allowed;        /* The latest indexer's choice. */
     matrix first_values;   /* Of RWKV's first layer. */
+    matrix router_state;
 } pass;
 
 typedef struct {
@@ -58,4 +59,4 @@ matrix step_short_conv(const pass *p, const layer *l);
 matrix step_mamba(const pass *p, const layer *l);
 matrix step_rwkv(pass *p, const layer *l);
 /* experts.c: the sum of the experts and the dense part beside them. */
-matrix step_mixture(const pass *p, const layer *l);
+matrix step_mixture(pass *p, const layer *l);

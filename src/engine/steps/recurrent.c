@@ -10,13 +10,16 @@ static void project_input(const pass *p, const layer *l, size_t n, const project
 matrix step_delta_net(const pass *p, const layer *l) {
     device *d = p->device;
     const delta_net *net = &l->delta_net;
-    delta_net_rows rows = {.out = pass_rows(p, l->mixer_output.n_in)};
-    matrix gate;
+    delta_net_rows rows;
+    matrix qkv, gate;
     project_input(p, l, 4,
-                  (projection[]){{&net->qkv, &rows.qkv, FOR_OTHER},
+                  (projection[]){{&net->qkv, &qkv, FOR_OTHER},
                                  {&net->output_gate, &gate, FOR_OTHER},
                                  {&net->beta, &rows.beta, FOR_OTHER},
                                  {&net->decay, &rows.decay, FOR_OTHER}});
+    rows.qkv = pass_convolve(p, qkv, &net->conv);
+    d->free_matrix(d, qkv);
+    rows.out = pass_rows(p, l->mixer_output.n_in);
     d->run_delta_net(d, net, p->batch, rows);
     d->normalize(d, rows.out, &net->output_norm, 1);
     d->gate(d, rows.out, gate, GATE_SILU);
