@@ -72,3 +72,11 @@ void batch_clear(batch *b) {
     g_free(b->indices.tokens);
     g_free(b->spans);
 }
+
+GArray *batch_list_trees(const batch *b) {
+    GArray *starts = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++)
+        if (!s->first_position)
+            g_array_append_vals(starts, &(uint32_t){s->first_row}, 1);
+    return g_array_append_vals(starts, &(uint32_t){b->n_rows}, 1);
+}

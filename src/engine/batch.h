@@ -39,6 +39,8 @@ typedef struct {
 batch batch_lay_out(const window *windows, const size_t *n_shared, size_t n_windows);
 void batch_clear(batch *b);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
+/* uint32_t: the first row of each tree, then the number of rows. Release with g_array_unref(). */
+GArray *batch_list_trees(const batch *b);
 
 /* All indices lie in one array, which starts with the tokens. */
 size_t batch_count_indices(size_t n_rows, size_t n_targets);

@@ -68,7 +68,7 @@ typedef struct {
 } attention_rows;
 
 typedef struct {
-    matrix qkv, beta, decay; /* As the linears give them. */
+    matrix qkv, beta, decay; /* qkv is convolved, and fit only to be freed afterwards. */
     matrix out;              /* Before its norm and gate. */
 } delta_net_rows;
 
@@ -105,8 +105,10 @@ typedef struct {
 
 /* Each expert sees only its share of a batch, and must still repay the packing of its weights. */
 static inline size_t batch_growth(const model *m) {
-    const mixture *mix = &m->layers[m->n_layers - 1].mixture;
-    return mix->n_experts ? CLAMP(mix->n_experts / mix->n_active / 2, 1, 4) : 1;
+    for (const layer *l = m->layers; l < m->layers + m->n_layers; l++)
+        if (l->mixture.n_experts)
+            return CLAMP(l->mixture.n_experts / l->mixture.n_active / 2, 1, 4);
+    return 1;
 }
 
 typedef struct device device;
@@ -116,6 +118,7 @@ struct device {
     const char *kernels_name;
     size_t batch_tokens;   /* Before batch_growth(). */
     bool rounds_to_8_bits; /* Set by a card that does. */
+    bool takes_parts;      /* Each operation accepts what matrix_rows() gives. A card makes its own pieces. */
     bool is_full;          /* wait() failed for want of memory, so a smaller batch may succeed. */
     void (*close)(device *d);
 
@@ -165,6 +168,9 @@ struct device {
     void (*run_rwkv)(device *d, const rwkv *net, const batch *b, rwkv_rows rows);
     void (*choose_keys)(device *d, const attention *a, const batch *b, indexer_rows rows);
 
+    /* Each head of out gains scale times each head of `in` that lies across from it, the two rows being laid over one
+     * another. One has a whole number of heads for each of the other's. */
+    void (*add_heads)(device *d, matrix out, matrix in, size_t head_dim, float scale);
     /* Each of these fills a new matrix. */
     void (*convolve)(device *d, const convolution *c, const batch *b, matrix out, matrix in);
     /* Each head of out is the whole of `shared`, then its part of `own`. */

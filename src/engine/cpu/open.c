@@ -93,6 +93,7 @@ device *cpu_open(const engine_options *options, errbuf *err) {
     c->device = (device){
         .kernels_name = kernels->name,
         .batch_tokens = CLAMP(c->n_threads * BATCH_TOKENS_PER_THREAD, MIN_BATCH_TOKENS, MAX_BATCH_TOKENS),
+        .takes_parts = true,
         .close = close_cpu,
         .load_model = load_model,
         .begin_batch = begin_batch,
@@ -121,6 +122,7 @@ device *cpu_open(const engine_options *options, errbuf *err) {
         .choose_keys = cpu_choose_keys,
         .convolve = cpu_convolve,
         .join_heads = cpu_join_heads,
+        .add_heads = cpu_add_heads,
         .gather_rows = cpu_gather_rows,
         .measure_losses = cpu_measure_losses,
         .compare_heads = cpu_compare_heads,

@@ -37,6 +37,7 @@ void cpu_choose_keys(device *d, const attention *a, const batch *b, indexer_rows
 /* rearrange.c */
 void cpu_convolve(device *d, const convolution *c, const batch *b, matrix out, matrix in);
 void cpu_join_heads(device *d, matrix out, matrix shared, matrix own, size_t n_heads);
+void cpu_add_heads(device *d, matrix out, matrix in, size_t head_dim, float scale);
 void cpu_gather_rows(device *d, matrix out, matrix in, const uint32_t *rows, const float *weights);
 
 /* head.c */

@@ -78,7 +78,7 @@ static batch_turns send_turns(card *c, const rope *r, const batch *b) {
                          card_send_for_batch(c, rows, b->n_rows * sizeof *rows)};
 }
 
-static void add_turns(card *c, heads_job *job, const rope *r, const batch *b) {
+void card_add_turns(card *c, heads_job *job, const rope *r, const batch *b) {
     if (!r || !r->n_pairs)
         return;
     GArray *all = c->attention->turns;
@@ -186,12 +186,12 @@ static void describe_heads(card *c, const attention *a, const batch *b, attentio
     jobs[QUERIES].scale = a->scale;
     jobs[QUERIES].growth = a->growth;
     jobs[QUERIES].positions = c->indices.positions;
-    add_turns(c, &jobs[QUERIES], a->rope, b);
+    card_add_turns(c, &jobs[QUERIES], a->rope, b);
     jobs[KEYS] = read_heads(c, rows.key, a->head_dim);
     const attention *finisher = as_card_matrix(rows.key)->keys_are_of;
     if (finisher) {
         jobs[KEYS].norm = finisher->key_norm;
-        add_turns(c, &jobs[KEYS], finisher->rope, b);
+        card_add_turns(c, &jobs[KEYS], finisher->rope, b);
     }
     jobs[VALUES] = read_heads(c, rows.value, a->value_dim);
 }

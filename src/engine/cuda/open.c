@@ -157,6 +157,13 @@ static const device operations = {
     .finish_keys = card_finish_keys,
     .attend = card_attend,
     .run_delta_net = card_run_delta_net,
+    .run_mamba = card_run_mamba,
+    .run_rwkv = card_run_rwkv,
+    .choose_keys = card_choose_keys,
+    .add_heads = card_add_heads,
+    .convolve = card_convolve,
+    .join_heads = card_join_heads,
+    .gather_rows = card_gather_rows,
     .measure_losses = card_measure_losses,
     .compare_heads = card_compare_heads,
 };

@@ -34,13 +34,25 @@ void card_add_scattered(device *d, matrix out, matrix in, const uint32_t *rows, 
 card_attention *card_attention_new(void);
 void card_attention_free(card_attention *state);
 void card_attention_begin_batch(card *c);
+void card_add_turns(card *c, heads_job *job, const rope *r, const batch *b); /* r may be NULL. */
 void card_finish_keys(device *d, const attention *a, const batch *b, matrix key);
 void card_attend(device *d, const attention *a, const batch *b, attention_rows rows);
 /* Whether its results go into scores that are too large for float16's 11 bits. */
 bool card_makes_sharp_scores(const card *c, const linear *weights);
 
-/* delta_net.c */
+/* recurrence.c */
 void card_run_delta_net(device *d, const delta_net *net, const batch *b, delta_net_rows rows);
+void card_run_mamba(device *d, const mamba *net, const batch *b, mamba_rows rows);
+void card_run_rwkv(device *d, const rwkv *net, const batch *b, rwkv_rows rows);
+
+/* indexer.c */
+void card_choose_keys(device *d, const attention *a, const batch *b, indexer_rows rows);
+
+/* rearrange.c */
+void card_convolve(device *d, const convolution *conv, const batch *b, matrix out, matrix in);
+void card_join_heads(device *d, matrix out, matrix shared, matrix own, size_t n_heads);
+void card_add_heads(device *d, matrix out, matrix in, size_t head_dim, float scale);
+void card_gather_rows(device *d, matrix out, matrix in, const uint32_t *rows, const float *weights);
 
 /* head.c */
 void card_measure_losses(device *d, head_input in, const uint32_t *targets, float *nats);

@@ -135,24 +135,6 @@ typedef struct {
 
 void launch_scatter(const scatter_job *job, cudaStream_t stream);
 
-/* ---- delta_net.cu ---- */
-
-enum { DELTA_MOST_KEY_DIM = 256, DELTA_MOST_TREES_AT_ONCE = 32 };
-
-typedef struct {
-    size_t n_rows, n_trees, n_state_slots;
-    delta_net net;
-    batch_indices indices;
-    const uint32_t *tree_starts; /* [n_trees + 1] */
-    view qkv, beta, decay;       /* As the linears give them. */
-    view convolved, out;         /* Plain float32. */
-    float *saved_states;         /* [trees at once, n_state_slots, n_value_heads, value_dim, key_dim] */
-} delta_job;
-
-void launch_delta_convolution(const delta_job *job, cudaStream_t stream);
-/* The convolved queries and keys must have a length of 1 by now. */
-void launch_delta_rule(const delta_job *job, cudaStream_t stream);
-
 /* ---- losses.cu ---- */
 
 /* What is known of a row of logits after some slices of the vocabulary. */
