@@ -70,6 +70,7 @@ static bool scan_document(const document *doc, void *data, G_GNUC_UNUSED errbuf 
 static bool blame_not_in(errbuf *err) {
     g_autoptr(GString) message = g_string_new(err->message);
     g_string_replace(message, "--field", "--not-in-field", 0);
+    g_string_replace(message, "--input", "--not-in-input", 0);
     return error_set(err, "--not-in: %s", message->str);
 }
 
@@ -78,7 +79,8 @@ static bool drop_what_others_hold(pile *p, errbuf *err) {
     g_autoptr(overlap) o = overlap_new(p, 0, err);
     if (!o)
         return false;
-    corpus_options reading = {.field = options->not_in_field, .encoding = options->reading.encoding};
+    corpus_options reading = {
+        .input = options->not_in_input, .field = options->not_in_field, .encoding = options->reading.encoding};
     for (const char *const *path = options->not_in; *path; path++) {
         scan s = {o, progress_start(*path, "MB"), 0};
         if (!corpus_walk_documents(*path, &reading, scan_document, &s, err))

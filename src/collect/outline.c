@@ -24,7 +24,7 @@ typedef struct {
     size_t depth;
     outline_paragraph paragraph; /* The one being written. */
     char gap;                    /* What separates the next text from the last: NUL, a space, a tab or a newline. */
-    bool is_in_linked_data, follows_return;
+    bool is_page, is_in_linked_data, follows_return;
 } builder;
 
 static outline_element *element_at(const builder *b, uint32_t index) {
@@ -131,7 +131,7 @@ static void on_start(void *data, const xmlChar *name, const xmlChar **attributes
         own.flags &= MARKUP_BREAK | MARKUP_UNSEEN;
     else if (!(own.flags & MARKUP_BLOCK) && own.flags & MARKUP_HIDDEN)
         own.flags |= MARKUP_UNSEEN;
-    else if (own.flags == MARKUP_FURNITURE && b->o->text->len == b->paragraph.offset)
+    else if (b->is_page && own.flags == MARKUP_FURNITURE && b->o->text->len == b->paragraph.offset)
         own.flags |= MARKUP_LINK;
     own.inherited |= own.flags;
     if (own.flags & MARKUP_BREAK)
@@ -185,7 +185,7 @@ static bool parse(builder *b, const char *html, size_t size_bytes, errbuf *err) 
     return !is_too_deep || error_set(err, "its tags nest more than %d deep, which is the limit", MAX_DEPTH);
 }
 
-bool outline_read(outline *o, content c, errbuf *err) {
+bool outline_read(outline *o, content c, bool is_page, errbuf *err) {
     *o = (outline){.elements = g_array_new(FALSE, TRUE, sizeof(outline_element)),
                    .paragraphs = g_array_new(FALSE, FALSE, sizeof(outline_paragraph)),
                    .text = g_string_new(NULL)};
@@ -195,10 +195,11 @@ bool outline_read(outline *o, content c, errbuf *err) {
     g_autoptr(GBytes) utf8 = page_as_utf8(c, &o->is_repaired, err);
     if (!utf8 || !g_bytes_get_size(utf8))
         return utf8;
-    g_autoptr(GBytes) html = entities_to_numbers(utf8);
+    g_autoptr(GBytes) html = entities_to_numbers(utf8, ENTITIES_OF_HTML4);
     g_autofree open_tag *open = g_new(open_tag, MAX_DEPTH + 1);
     open[0] = (open_tag){.flags = MARKUP_BLOCK};
-    return parse(&(builder){.o = o, .open = open}, g_bytes_get_data(html, NULL), g_bytes_get_size(html), err);
+    return parse(&(builder){.o = o, .open = open, .is_page = is_page}, g_bytes_get_data(html, NULL),
+                 g_bytes_get_size(html), err);
 }
 
 void outline_clear(outline *o) {

@@ -28,7 +28,7 @@ typedef struct {
     bool is_repaired; /* Bytes that were not in its encoding have become U+FFFD. */
 } outline;
 
-/* Release with outline_clear(), whatever it returns. */
-MUST_USE bool outline_read(outline *o, content c, errbuf *err);
+/* Only a whole page has furniture. Release with outline_clear(), whatever it returns. */
+MUST_USE bool outline_read(outline *o, content c, bool is_page, errbuf *err);
 void outline_clear(outline *o);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(outline, outline_clear)

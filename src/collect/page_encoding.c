@@ -13,7 +13,19 @@ char *page_stated_encoding(const char *text) {
     return g_strv_length(pieces) > 1 ? g_strdup(pieces[1]) : NULL;
 }
 
-/* NULL for UTF-8. As browsers read the names (WHATWG Encoding). */
+/* Pages that state these names use the larger encodings, as which browsers read them (WHATWG Encoding). */
+static const struct {
+    const char *names, *meant;
+} SUPERSETS[] = {
+    {"^(iso.?8859.?1|latin.?1|(us-)?ascii)$", "WINDOWS-1252"},
+    {"^iso.?8859.?9$", "WINDOWS-1254"},
+    {"^(tis.?620|iso.?8859.?11)$", "CP874"},
+    {"^(gb.?2312|gbk)$", "GB18030"},
+    {"^(shift.?jis|(x-)?sjis)$", "CP932"},
+    {"^(euc.?kr|ks_c_5601.*)$", "CP949"},
+};
+
+/* NULL for UTF-8. */
 static char *encoding_of(content c) {
     g_autofree char *head = g_strndup(c.bytes, MIN(c.size_bytes, HEAD_BYTES));
     if (g_str_has_prefix(head, "\xFF\xFE") || g_str_has_prefix(head, "\xFE\xFF"))
@@ -21,9 +33,10 @@ static char *encoding_of(content c) {
     g_autofree char *stated = c.encoding ? g_strdup(c.encoding) : page_stated_encoding(head);
     if (!stated || g_regex_match_simple("^utf", stated, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return g_strdup(c.fallback_encoding);
-    if (g_regex_match_simple("^(iso.?8859.?1|latin.?1|(us-)?ascii)$", stated, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-        return g_strdup("WINDOWS-1252");
-    return g_strdup(g_ascii_strcasecmp(stated, "gb2312") ? stated : "GB18030");
+    for (size_t i = 0; i < G_N_ELEMENTS(SUPERSETS); i++)
+        if (g_regex_match_simple(SUPERSETS[i].names, stated, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return g_strdup(SUPERSETS[i].meant);
+    return g_steal_pointer(&stated);
 }
 
 GBytes *page_as_utf8(content c, bool *is_repaired, errbuf *err) {

@@ -33,7 +33,7 @@ static bool spawn(program *p, const program_call *call, FILE *input, errbuf *err
 }
 
 bool program_start(program *p, program_call call, errbuf *err) {
-    *p = (program){.name = call.argv[0]};
+    *p = (program){.name = g_intern_string(call.argv[0])};
     FILE *input = scratch_open(err);
     bool ok = input && (p->complaints = scratch_open(err)) && spawn(p, &call, input, err);
     if (input)

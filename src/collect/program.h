@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 typedef struct {
-    const char *name;
+    const char *name; /* Outlives the call's argv. */
     GPid pid;
     FILE *output, *complaints;
 } program;

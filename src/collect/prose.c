@@ -169,7 +169,7 @@ static dating time_of_article(const page *g, size_t article) {
 
 static bool extract_html(content c, bool is_page, GString *text, dating *date, errbuf *err) {
     g_auto(outline) o;
-    if (!outline_read(&o, c, err))
+    if (!outline_read(&o, c, is_page, err))
         return false;
     g_autofree weight *weights = g_new0(weight, o.elements->len);
     page g = {&o, (outline_element *)(void *)o.elements->data, (outline_paragraph *)(void *)o.paragraphs->data,

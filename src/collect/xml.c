@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "collect/entities.h"
+
 enum { MAX_XML_BYTES = 100 * 1000 * 1000, MAX_ATTRIBUTE_SLOTS = 10 * 1000 /* Two to five for each. */ };
 
 int xml_input_read(void *input, char *out, int capacity) {
@@ -34,7 +36,9 @@ xmlDoc *xml_parse(const char *bytes, size_t size_bytes, errbuf *err) {
     xmlParserCtxt *parser = xmlNewParserCtxt();
     parser->_private = &defines_entity;
     parser->sax->entityDecl = refuse_entity;
-    xml_input input = {parser, bytes, size_bytes, false};
+    g_autoptr(GBytes) written = g_bytes_new_static(bytes, size_bytes),
+                      xml = entities_to_numbers(written, ENTITIES_OF_XML);
+    xml_input input = {parser, g_bytes_get_data(xml, NULL), g_bytes_get_size(xml), false};
     g_autoptr(xmlDoc) doc = xmlCtxtReadIO(parser, xml_input_read, NULL, &input, NULL, NULL,
                                           XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
     const xmlError *fault = xmlCtxtGetLastError(parser);

@@ -73,6 +73,10 @@ test_what_lies_beside_the_text_is_not_collected() {
     expect_ids set/a.jsonl:1
     succeeds collect set --input text
     expect_ids "set/README.md set/a.jsonl"
+    echo '{"name": "a"}' >package.json
+    expect_status 1 collect set --not-in package.json
+    expect_in stderr "--not-in-input text"
+    succeeds collect set --not-in package.json --not-in-input text
 }
 
 # The characters are those of the HTML standard's table, section 13.5.
@@ -80,6 +84,22 @@ test_the_named_characters_of_html5_are_read() {
     echo '<p>&check;&Zcaron;&NewLine;&fjlig;&AMP;lt; &amp;check; &oslash; &notaname; AT&T;' >page.html
     succeeds collect page.html
     expect_equal "$(field text)" '✓Ž fj&lt; &check; ø &notaname; AT&T;'
+    echo '<rss><channel><item><title>&Zcaron;&oslash; &amp;oslash;</title><description>a</description></item></channel></rss>' >feed
+    succeeds collect feed
+    expect_equal "$(field text)" $'Žø &oslash;\n\na'
+}
+
+test_a_page_is_read_in_the_encoding_that_browsers_take_its_name_for() {
+    { echo '<meta charset=Shift_JIS><p>' && echo 日本① | iconv -f UTF-8 -t CP932; } >1.html
+    { echo '<meta charset=ks_c_5601-1987><p>' && echo 똠방 | iconv -f UTF-8 -t CP949; } >2.html
+    succeeds collect 1.html 2.html
+    expect_equal "$(field text | xargs)" '日本① 똠방'
+}
+
+test_an_article_in_a_feed_or_a_book_has_no_furniture() {
+    echo '<rss><channel><item><description>&lt;p>&lt;i class=author>Anonymous&lt;/i></description></item></channel></rss>' >feed
+    succeeds collect feed
+    expect_equal "$(field text)" Anonymous
 }
 
 test_a_book_is_read_in_the_order_of_its_spine() {
@@ -244,4 +264,8 @@ test_a_file_is_dated_by_the_merge_or_the_empty_start_that_brought_it() {
     succeeds collect git:project
     expect_equal "$(jq -r '.id, .date' stdout | xargs)" \
         "project/merged.py 2026-08-03 project/new.py 2026-10-01 project/side.py 2026-08-02"
+    tree=$(git -C project rev-parse 'HEAD~1^{tree}')
+    rm -f "project/.git/objects/${tree:0:2}/${tree:2}"
+    expect_status 1 collect git:project
+    expect_in stderr "git:project: git failed"
 }

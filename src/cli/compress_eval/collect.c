@@ -21,15 +21,23 @@ static const char DETAILS[] =
     "Exit status is 0 for success, 1 if a source failed or nothing was kept, and 2 for a wrong command line.\n";
 
 typedef struct {
-    char *since, *until, *date, *not_in_field, *max_overlap, *input, *field, *date_field, *encoding, *contact,
-        *max_pages, *output;
+    char *since, *until, *date, *not_in_field, *not_in_input, *max_overlap, *input, *field, *date_field, *encoding,
+        *contact, *max_pages, *output;
     char **not_in, **include;
 } typed_options;
 
+static bool read_input(const char *option, const char *text, corpus_input *input, errbuf *err) {
+    int index = 0;
+    bool ok = command_choice(option, text, (const char *[]){CORPUS_INPUT_NAMES, NULL}, &index, err);
+    *input = text ? CORPUS_TEXT + index : CORPUS_BY_EXTENSION;
+    return ok;
+}
+
 static bool collect_as_typed(const typed_options *t, char **sources, errbuf *err) {
     int64_t overlap_percent = COLLECT_DEFAULT_OVERLAP_PERCENT, max_pages = 0;
-    int input = 0;
-    if (!command_choice("--input", t->input, (const char *[]){CORPUS_INPUT_NAMES, NULL}, &input, err) ||
+    corpus_input input, not_in_input;
+    if (!read_input("--input", t->input, &input, err) ||
+        !read_input("--not-in-input", t->not_in_input, &not_in_input, err) ||
         !command_integer("--max-overlap", t->max_overlap, 0, 99, &overlap_percent, err) ||
         !command_integer("--max-pages", t->max_pages, 1, G_MAXINT, &max_pages, err))
         return false;
@@ -42,13 +50,14 @@ static bool collect_as_typed(const typed_options *t, char **sources, errbuf *err
         .sources = (const char *const *)sources,
         .not_in = (const char *const *)t->not_in,
         .output = t->output ? t->output : "-",
-        .reading = {.input = t->input ? CORPUS_TEXT + input : CORPUS_BY_EXTENSION,
+        .reading = {.input = input,
                     .field = t->field,
                     .date_field = t->date_field,
                     .encoding = t->encoding,
                     .include = (const char *const *)t->include,
                     .since = t->since,
                     .until = t->until},
+        .not_in_input = not_in_input,
         .not_in_field = t->not_in_field,
         .date = t->date,
         .contact = t->contact,
@@ -70,6 +79,7 @@ bool collect_command(char **argv, errbuf *err) {
         {"date", 0, 0, ONE, &t.date, "The date of documents that state none", "DATE"},
         {"not-in", 0, 0, MANY, &t.not_in, "Drop documents that overlap this one; may be repeated", "DATASET"},
         {"not-in-field", 0, 0, ONE, &t.not_in_field, "The field with the text in --not-in", "NAME"},
+        {"not-in-input", 0, 0, ONE, &t.not_in_input, "As --input, for the files of --not-in", "FORM"},
         {"max-overlap", 0, 0, ONE, &t.max_overlap, "How much of a document --not-in may hold (default: 5)", "PERCENT"},
         {"include", 0, 0, MANY, &t.include, "Read only these files of a folder or repository; may be repeated", "GLOB"},
         {"input", 0, 0, ONE, &t.input, "Read every file as text, jsonl, json, csv, tsv, parquet or wet", "FORM"},
