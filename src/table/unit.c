@@ -61,6 +61,9 @@ static const unit *unit_of_word(const char *word, number_kind kind, bool is_last
 }
 
 const unit *unit_of_header(const char *header, number_kind kind) {
+    g_autofree char *bracketed = table_key(header + strcspn(header, "(["));
+    if (kind != NUMBER_PLAIN && unit_find(bracketed, kind))
+        return unit_find(bracketed, kind);
     /* A quantization's letters are no units, and nor is the letter after a number: Q4_K_M, 7B. */
     g_autofree char *lower = g_ascii_strdown(header, -1);
     g_auto(GStrv) words = g_regex_split_simple("(?:i?q\\d(?:_[a-z0-9]{1,2}(?![a-z])){0,2}|\\d[a-z](?![a-z])|[^a-z])+",
@@ -81,5 +84,6 @@ number_kind number_header_kind(const char *header) {
         return NUMBER_BILLIONS;
     if (!strstr(key, "size"))
         return NUMBER_PLAIN;
-    return unit_of_header(header, NUMBER_BILLIONS) != &unit_none ? NUMBER_BILLIONS : NUMBER_GIGABYTES;
+    const unit *count = unit_of_header(header, NUMBER_BILLIONS), *size = unit_of_header(header, NUMBER_GIGABYTES);
+    return count != &unit_none && strlen(size->symbol) < 2 ? NUMBER_BILLIONS : NUMBER_GIGABYTES;
 }
