@@ -7,6 +7,8 @@
 /* The model in a name such as "bartowski/Qwen3-4B-GGUF:Q4_K_M": no owner, revision, format or quantization.
  * If quantization is not NULL it receives "Q4_K_M", or "". Release both with g_free(). */
 char *names_stem(const char *name, char **quantization);
+/* Only the latter. Release with g_free(). */
+char *names_quantization(const char *name);
 /* The two together, as "Qwen3-4B Q4_K_M". Release with g_free(). */
 char *names_short(const char *name);
 /* Equal for the names of one model. Release with g_free(). */

@@ -54,9 +54,14 @@ static void draw_curve(panel *p, const study *s, const curve *c) {
     style.is_hollow = !c->is_ranked;
     for (size_t i = 0; !is_plain && i < n; i += stride)
         panel_mark(p, path[i], style, LAYER_MAIN);
-    if (!c->best || is_plain)
+}
+
+static void mark_best(panel *p, const study *s, const curve *c) {
+    mark_style style = style_of(s, c->name, c->series);
+    if (!c->best || style.colour == GREY)
         return;
-    point best = path[c->best - point_at(c, 0)];
+    style.radius *= 0.66F;
+    point best = panel_point(p, c->best->x, c->best->value.value);
     g_autofree char *step = g_strdup_printf("step %.0f", c->best->x);
     lettering text = STRONG_LABEL_TEXT;
     text.colour = style.colour;
@@ -130,6 +135,8 @@ static void draw_panel(canvas *cv, box space, const study *s, const curve_panel 
         if (!c->is_level && (c->series < MAX_GREY_CURVES || study_highlights(s, c->name)))
             draw_curve(&p, s, c);
     }
+    for (guint i = 0; i < subject->curves->len; i++)
+        mark_best(&p, s, subject->curves->pdata[i]);
     for (guint i = 0; i < levels->len; i++)
         draw_level(&p, levels->pdata[i], i);
     panel_close(&p, VIEW_MAX_LABELS);

@@ -14,7 +14,7 @@ static bool says(const char *pattern, const char *quantization) {
 
 /* Under four bits a weight, a file loses much of its model's score, unless the model was trained for so few. */
 static bool is_heavily_quantized(const measured_file *file, const catalog *c) {
-    g_autofree char *quantization = NULL, *stem = names_stem(file->name, &quantization);
+    g_autofree char *quantization = names_quantization(file->name);
     double parameters_b = isnan(file->parameters_b) ? c->parameters_b.values[file->row] : file->parameters_b;
     return (says("Q[123]|^[123]bit", quantization) || 8 * file->size_gb / parameters_b < LEAST_SOUND_BITS) &&
            !says("ternary|^T?Q1_0|^TQ2_0|1\\.58", catalog_text(c, file->row, COLUMN_QUANTIZATION));

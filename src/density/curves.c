@@ -28,7 +28,7 @@ static const row_measure measures[N_CURVE_FIGURES] = {MEASURE_RATE, MEASURE_ACC_
 
 static curve_panel *add_panel(curves *all, const char *name, row_measure measure) {
     curve_figure figure = 0;
-    while (measures[figure] != measure)
+    while (figure < N_CURVE_FIGURES - 1 && measures[figure] != measure)
         figure++;
     curve_panel *p = g_new(curve_panel, 1);
     *p = (curve_panel){name, figure, g_ptr_array_new_with_free_func(free_curve)};

@@ -49,6 +49,12 @@ char *names_stem(const char *name, char **quantization) {
     return g_path_get_basename(rest);
 }
 
+char *names_quantization(const char *name) {
+    char *quantization;
+    g_free(names_stem(name, &quantization));
+    return quantization;
+}
+
 char *names_short(const char *name) {
     g_autofree char *quantization = NULL, *stem = names_stem(name, &quantization);
     return g_strchomp(g_strjoin(" ", stem, quantization, NULL));

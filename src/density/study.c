@@ -192,7 +192,7 @@ static bool read_table(study *s, errbuf *err) {
 
 static void add_measured_row(study *s, measured_file *file) {
     catalog *c = s->catalog;
-    g_autofree char *quantization = NULL, *stem = names_stem(file->name, &quantization);
+    g_autofree char *quantization = names_quantization(file->name);
     size_t row = catalog_add_unlisted(c, file->name, g_intern_string(quantization), file->row);
     c->sizes_gb.values[row] = file->size_gb;
     c->parameters_b.values[row] = file->parameters_b;

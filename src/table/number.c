@@ -176,7 +176,7 @@ double *number_column(const table *t, int column, number_kind kind, errbuf *err)
     column_reader c = {t, column, kind, unit_of_header(column == TABLE_NO_COLUMN ? "" : table_header(t, column), kind),
                        0, 0};
     size_t n_rows = table_n_rows(t);
-    g_autofree double *values = g_new(double, n_rows + 1);
+    g_autofree double *values = g_new0(double, n_rows + 1);
     for (size_t row = 0; row < n_rows; row++)
         if (!read_cell(&c, table_text(t, row, column), &values[row], err)) {
             table_blame(t, row, column, err);
@@ -187,7 +187,7 @@ double *number_column(const table *t, int column, number_kind kind, errbuf *err)
 
 double *number_amounts(const table *t, int column, number_kind kind, errbuf *err) {
     double *values = number_column(t, column, kind, err);
-    for (size_t row = 0; values && row < table_n_rows(t); row++)
+    for (size_t row = 0, n_rows = table_n_rows(t); values && row < n_rows; row++)
         if (values[row] == 0 || (values[row] < 0 && g_ascii_strtod(table_text(t, row, column), NULL) == -1))
             values[row] = NAN;
     return values;

@@ -61,8 +61,10 @@ static const unit *unit_of_word(const char *word, number_kind kind, bool is_last
 }
 
 const unit *unit_of_header(const char *header, number_kind kind) {
+    if (kind == NUMBER_PLAIN)
+        return &unit_none;
     g_autofree char *bracketed = table_key(header + strcspn(header, "(["));
-    if (kind != NUMBER_PLAIN && unit_find(bracketed, kind))
+    if (unit_find(bracketed, kind))
         return unit_find(bracketed, kind);
     /* A quantization's letters are no units, and nor is the letter after a number: Q4_K_M, 7B. */
     g_autofree char *lower = g_ascii_strdown(header, -1);
@@ -70,7 +72,7 @@ const unit *unit_of_header(const char *header, number_kind kind) {
                                                lower, G_REGEX_RAW, 0);
     size_t n = g_strv_length(words);
     n -= n > 0 && !*words[n - 1];
-    for (size_t i = n; kind != NUMBER_PLAIN && i-- > 0;) {
+    for (size_t i = n; i-- > 0;) {
         const unit *u = unit_of_word(words[i], kind, i == n - 1);
         if (u)
             return u;

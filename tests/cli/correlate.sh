@@ -204,6 +204,8 @@ test_latex_compiles_and_keeps_names_as_text() {
         correlate -qq --format latex
         printf '\n'
         plot_density -qq t.csv --view pareto --list --format latex
+        printf '\n'
+        compress_eval report "$ROOT/docs/figures/results.csv" --format latex
         printf '%s\n' '\end{document}'
     } >paper.tex
     expect_in paper.tex '\toprule'
@@ -212,6 +214,7 @@ test_latex_compiles_and_keeps_names_as_text() {
     expect_in paper.txt '[a]\input{x}&50%#$'
     expect_in paper.txt '<|>--*bl'
     expect_in paper.txt 0.6882
+    expect_in paper.txt distilgpt2
 }
 
 test_a_failed_run_leaves_the_old_files() {

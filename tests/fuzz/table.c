@@ -53,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     g_autoptr(GArray) rows = filter_all_rows(c->n_rows);
     g_autoptr(GArray) diagnoses = diagnostics_fit(c, rows, c->headers[COLUMN_TYPE], false, &err);
+    assert(!diagnoses || diagnoses->len > 0 || c->n_rows == 0);
     join_to_itself(c, rows);
     return 0;
 }
