@@ -9,8 +9,9 @@
 #define LAYOUT_INDEX "model.safetensors.index.json"
 #define LAYOUT_ADAPTER_CONFIG "adapter_config.json"
 #define LAYOUT_ADAPTER_WEIGHTS "adapter_model.safetensors"
-/* The files that hold a vocabulary which is read here, the best first. */
-#define LAYOUT_VOCABULARIES "tokenizer.json", "tiktoken.model", "rwkv_vocab_v20230424.txt"
+/* The files that hold a vocabulary which is read here, the best first. A tokenizer.model may be SentencePiece's, which
+ * is not. */
+#define LAYOUT_VOCABULARIES "tokenizer.json", "tiktoken.model", "rwkv_vocab_v20230424.txt", "tokenizer.model"
 
 enum { LAYOUT_MAX_FILES = 10 * 1000 };
 

@@ -33,8 +33,7 @@ MUST_USE bool tokenizer_encode(const tokenizer *t, const char *text, size_t size
                                GArray *ids, tokenizer_losses *losses, errbuf *err);
 
 /* Each is -1 when there is none. */
-int32_t
-tokenizer_bos(const tokenizer *t); /* The tokenizer's own, else the one that it puts first, else the model config's. */
+int32_t tokenizer_bos(const tokenizer *t); /* Its own, else the one that it puts first, else the model config's. */
 int32_t tokenizer_eos(const tokenizer *t); /* Likewise. */
 int32_t tokenizer_own_bos(const tokenizer *t);
 int32_t tokenizer_find(const tokenizer *t, const char *spelling);

@@ -40,7 +40,7 @@ static size_t look_up_key(byte_span map, byte_span text, bool takes_shortest, co
             break;
         index = children_of(index, unit);
         size_t place = first_replacement + (unit_at(map, index) & ~IS_LEAF);
-        bool ends_character = size == text.size || (text.bytes[size] & 0xC0) != 0x80;
+        bool ends_character = span_is_boundary(text, size);
         if (unit & HAS_LEAF && ends_character && place < map.size && g_utf8_validate(map.bytes + place, -1, NULL)) {
             *replacement = map.bytes + place;
             found = size;

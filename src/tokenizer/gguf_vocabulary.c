@@ -10,8 +10,7 @@
 enum { TYPE_NORMAL = 1, TYPE_UNKNOWN, TYPE_CONTROL, TYPE_USER_DEFINED, TYPE_UNUSED };
 
 static bool is_on(const gguf *g, const char *key, bool fallback) {
-    const json_t *value = json_object_get(gguf_metadata(g), key);
-    return json_is_boolean(value) ? json_is_true(value) : fallback;
+    return json_flag_at(gguf_metadata(g), key, fallback);
 }
 
 static int32_t id_at(const tokenizer *t, const gguf *g, const char *key, int32_t fallback) {

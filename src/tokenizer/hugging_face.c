@@ -4,13 +4,13 @@
 #include "tokenizer/json_steps.h"
 #include "tokenizer/json_stream.h"
 
-static bool is_set(const json_t *object, const char *key) {
-    return json_is_true(json_object_get(object, key));
-}
-
 int32_t hugging_face_id(const json_t *value) {
     size_t id;
     return json_to_size(value, &id) && id < VOCABULARY_MAX_TOKENS ? (int32_t)id : -1;
+}
+
+bool hugging_face_is_generic_class(const char *name) {
+    return g_str_equal(name, "PreTrainedTokenizerFast") || g_str_equal(name, "TokenizersBackend");
 }
 
 static bool read_unigram(word_model *m, const json_t *spec, errbuf *err) {
@@ -18,7 +18,7 @@ static bool read_unigram(word_model *m, const json_t *spec, errbuf *err) {
         return error_set(err, "a Unigram model needs the list \"vocab\", of tokens with their scores");
     m->method = WORDS_BY_SCORES;
     m->unknown = hugging_face_id(json_object_get(spec, "unk_id"));
-    m->falls_back = is_set(spec, "byte_fallback");
+    m->falls_back = json_flag_at(spec, "byte_fallback", false);
     return m->unknown < (int32_t)m->scores->len || error_set(err, "the model's \"unk_id\" is not in its vocabulary");
 }
 
@@ -42,18 +42,19 @@ static bool read_model(word_model *m, const json_t *spec, errbuf *err) {
         if (*json_text_at(spec, *key, ""))
             return error_set(err, "the model's \"%s\" is not supported", *key);
     m->unknown = vocabulary_find(m->vocabulary, span_of(json_text_at(spec, "unk_token", "")));
-    m->fuses_unknowns = is_set(spec, "fuse_unk");
-    m->falls_back = is_set(spec, "byte_fallback");
-    m->takes_whole_words = is_set(spec, "ignore_merges");
+    m->fuses_unknowns = json_flag_at(spec, "fuse_unk", false);
+    m->falls_back = json_flag_at(spec, "byte_fallback", false);
+    m->takes_whole_words = json_flag_at(spec, "ignore_merges", false);
     return true;
 }
 
 /* The tokenizers library numbers a new token after the last, whatever id it states. A stated id that fills a hole in
- * the vocabulary is kept, since the library would give such a token an id that is in use. */
+ * the vocabulary is kept, since the library would give such a token an id that is in use. Other files are not
+ * read by that library, and keep every id. */
 static int32_t choose_id(const tokenizer *t, const char *spelling, int32_t stated_id) {
     int32_t id = tokenizer_find(t, spelling), next = vocabulary_size(t->model.vocabulary);
     if (id < 0)
-        id = !tokenizer_spelling(t, stated_id) && (stated_id < next || t->keeps_stated_ids) ? stated_id : next;
+        id = !tokenizer_spelling(t, stated_id) && (stated_id < next || !t->is_from_json) ? stated_id : next;
     if (id != stated_id)
         log_message(LOG_DETAIL, "the added token \"%s\" has id %d, not the %d that it states", spelling, id, stated_id);
     return id;
@@ -67,11 +68,11 @@ bool hugging_face_add_token(tokenizer *t, const json_t *spec, int32_t stated_id,
     if (!spelling.size)
         return true;
     added_token token = {.id = choose_id(t, spelling.bytes, stated_id),
-                         .is_special = is_set(spec, "special"),
-                         .is_normalized = is_set(spec, "normalized"),
-                         .is_whole_word = is_set(spec, "single_word"),
-                         .strips_left = is_set(spec, "lstrip"),
-                         .strips_right = is_set(spec, "rstrip")};
+                         .is_special = json_flag_at(spec, "special", false),
+                         .is_normalized = json_flag_at(spec, "normalized", false),
+                         .is_whole_word = json_flag_at(spec, "single_word", false),
+                         .strips_left = json_flag_at(spec, "lstrip", false),
+                         .strips_right = json_flag_at(spec, "rstrip", false)};
     return pipeline_add_token(t, spelling, token, err);
 }
 
@@ -116,6 +117,7 @@ static bool read_post_processor(tokenizer *t, const json_t *spec, errbuf *err) {
 }
 
 bool hugging_face_read_tokenizer(tokenizer *t, byte_span file, errbuf *err) {
+    t->is_from_json = true;
     g_autoptr(json_t) spec = json_stream_read(file, t->model.vocabulary, t->model.scores, err);
     if (!spec || !read_model(&t->model, json_object_get(spec, "model"), err) || !json_steps_add(t, spec, err))
         return false;

@@ -5,11 +5,6 @@ typedef struct {
     bool (*add)(tokenizer *t, const json_t *spec, errbuf *err);
 } step_type;
 
-static bool is_on(const json_t *spec, const char *key, bool fallback) {
-    const json_t *value = json_object_get(spec, key);
-    return json_is_boolean(value) ? json_is_true(value) : fallback;
-}
-
 static bool read_text(const json_t *spec, const char *key, const char **text, errbuf *err) {
     const json_t *value = json_object_get(spec, key);
     *text = json_string_value(value);
@@ -54,8 +49,8 @@ static bool add_replace(tokenizer *t, const json_t *spec, errbuf *err) {
 static bool add_strip(tokenizer *t, const json_t *spec, errbuf *err) {
     step_rule left = {.kind = STEP_REPLACE, .pattern = "\\A\\s+"};
     step_rule right = {.kind = STEP_REPLACE, .pattern = "(?<!\\s)\\s++\\z"};
-    return (!is_on(spec, "strip_left", false) || pipeline_add_step(t, left, err)) &&
-           (!is_on(spec, "strip_right", false) || pipeline_add_step(t, right, err));
+    return (!json_flag_at(spec, "strip_left", false) || pipeline_add_step(t, left, err)) &&
+           (!json_flag_at(spec, "strip_right", false) || pipeline_add_step(t, right, err));
 }
 
 static bool add_precompiled(tokenizer *t, const json_t *spec, errbuf *err) {
@@ -64,7 +59,7 @@ static bool add_precompiled(tokenizer *t, const json_t *spec, errbuf *err) {
 }
 
 static bool add_split(tokenizer *t, const json_t *spec, errbuf *err) {
-    step_rule rule = {.kind = STEP_SPLIT, .is_inverted = is_on(spec, "invert", false)};
+    step_rule rule = {.kind = STEP_SPLIT, .is_inverted = json_flag_at(spec, "invert", false)};
     return read_pattern(spec, &rule, err) && read_behavior(spec, &rule, err) && pipeline_add_step(t, rule, err);
 }
 
@@ -74,7 +69,7 @@ static bool add_punctuation(tokenizer *t, const json_t *spec, errbuf *err) {
 }
 
 static bool add_digits(tokenizer *t, const json_t *spec, errbuf *err) {
-    const char *digits = is_on(spec, "individual_digits", false) ? "\\p{N}" : "\\p{N}+";
+    const char *digits = json_flag_at(spec, "individual_digits", false) ? "\\p{N}" : "\\p{N}+";
     return pipeline_add_step(t, (step_rule){.kind = STEP_SPLIT, .pattern = digits}, err);
 }
 
@@ -94,8 +89,8 @@ static bool add_whitespace(tokenizer *t, G_GNUC_UNUSED const json_t *spec, errbu
 static bool add_byte_level(tokenizer *t, const json_t *spec, errbuf *err) {
     step_rule prefix = {.kind = STEP_PREPEND, .content = " ", .only_if_absent = true};
     step_rule words = {.kind = STEP_SPLIT, .pattern = GPT2_PATTERN};
-    return (!is_on(spec, "add_prefix_space", true) || pipeline_add_step(t, prefix, err)) &&
-           (!is_on(spec, "use_regex", true) || pipeline_add_step(t, words, err)) &&
+    return (!json_flag_at(spec, "add_prefix_space", true) || pipeline_add_step(t, prefix, err)) &&
+           (!json_flag_at(spec, "use_regex", true) || pipeline_add_step(t, words, err)) &&
            pipeline_add_step(t, (step_rule){.kind = STEP_BYTES}, err);
 }
 
@@ -105,7 +100,7 @@ static bool add_metaspace(tokenizer *t, const json_t *spec, errbuf *err) {
         return false;
     if (!g_strv_contains((const char *[]){"always", "first", "never", NULL}, scheme))
         return error_set(err, "prepend_scheme \"%s\" is not supported", scheme);
-    bool prepends = is_on(spec, "add_prefix_space", true) && !g_str_equal(scheme, "never");
+    bool prepends = json_flag_at(spec, "add_prefix_space", true) && !g_str_equal(scheme, "never");
     step_rule prefix = {
         .kind = STEP_PREPEND, .content = marker, .only_if_absent = true, .only_at_start = g_str_equal(scheme, "first")};
     step_rule spaces = {.kind = STEP_REPLACE, .pattern = " ", .is_literal = true, .content = marker};
@@ -113,7 +108,7 @@ static bool add_metaspace(tokenizer *t, const json_t *spec, errbuf *err) {
     step_rule *previous = &t->steps[t->n_steps - 1].rule;
     previous->is_space_restored = prepends && !prefix.only_at_start && g_str_equal(previous->pattern, "\\s+");
     return (!prepends || pipeline_add_step(t, prefix, err)) && pipeline_add_step(t, spaces, err) &&
-           (!is_on(spec, "split", true) || pipeline_add_step(t, words, err));
+           (!json_flag_at(spec, "split", true) || pipeline_add_step(t, words, err));
 }
 
 static const step_type normalizers[] = {

@@ -59,10 +59,6 @@ bool matcher_check(const matcher *m, errbuf *err) {
     return error_set(err, "the tokenizer's pattern gave up on this text: %s", message);
 }
 
-static bool is_between_characters(byte_span text, size_t offset) {
-    return offset == text.size || (text.bytes[offset] & 0xC0) != 0x80;
-}
-
 /* Returns where the first match at or after from starts, and sets match_end; the text's size if there is none. */
 static size_t search(stretches *s, size_t from) {
     matcher *m = s->matcher;
@@ -78,7 +74,7 @@ static size_t search(stretches *s, size_t from) {
     /* \K moves a match's start, and in a look-behind moves it back. */
     size_t match_start = MAX((size_t)m->region->beg[0], from);
     s->match_end = m->region->end[0];
-    if (is_between_characters(s->text, match_start) && is_between_characters(s->text, s->match_end))
+    if (span_is_boundary(s->text, match_start) && span_is_boundary(s->text, s->match_end))
         return match_start;
     m->failure = ONIGERR_INVALID_CODE_POINT_VALUE;
     return s->text.size;

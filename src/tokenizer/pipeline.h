@@ -9,13 +9,12 @@
 enum { TOKENIZER_MAX_STEPS = 32, TOKENIZER_MAX_TEXT_BYTES = 1 << 30 };
 
 struct tokenizer {
-    const char *model_folder; /* While it opens. */
     step steps[TOKENIZER_MAX_STEPS];
     size_t n_steps;
     word_model model;
     GHashTable *added_tokens; /* From id to added_token. */
     GHashTable *added_ids;    /* From spelling to id. */
-    bool keeps_stated_ids;    /* Of added tokens: there is no tokenizer.json, whose library would number them. */
+    bool is_from_json;        /* From a tokenizer.json. */
     bool splits_special;      /* Text never becomes a special token. */
     added_set *raw_tokens, *normalized_tokens;
     GArray *opening_ids, *closing_ids; /* What add_special puts around a text. */

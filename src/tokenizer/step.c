@@ -56,7 +56,7 @@ static void prepend(const step *s, step_context *context, byte_span text, bool s
         bool has_space = text.bytes[0] == ' ';
         /* The text would have the same ids without that space. */
         context->losses.normalized_bytes += has_space;
-        is_wanted = !has_space && (text.size < prefix.size || memcmp(text.bytes, prefix.bytes, prefix.size) != 0);
+        is_wanted = !has_space && !span_starts_with(text, prefix);
     }
     if (is_wanted)
         g_string_append_len(out, prefix.bytes, prefix.size);

@@ -1,6 +1,7 @@
 #include "tokenizer/token_lists.h"
 
 #include "tokenizer/gguf_splits.h"
+#include "tokenizer/hugging_face.h"
 
 #define WORLD_END_OF_TEXT "<|rwkv_tokenizer_end_of_text|>"
 
@@ -137,26 +138,30 @@ void token_list_merge_by_id(vocabulary *v) {
         vocabulary_add_score(v, id, -(float)id);
 }
 
+/* As a GGUF would name it; NULL if it cannot be told. */
+static const char *tiktoken_split_name(const char *class_name, size_t n_tokens) {
+    enum { LLAMA_4_TOKENS = 200000 };
+    if (g_str_equal(class_name, "TikTokenTokenizer"))
+        return "kimi-k2";
+    if (g_str_equal(class_name, "ChatGLM4Tokenizer"))
+        return "glm4";
+    /* transformers gives Llama 3's pattern to every file of a generic class, but Llama 4 was trained with another. */
+    if (hugging_face_is_generic_class(class_name))
+        return n_tokens == LLAMA_4_TOKENS ? "llama4" : "llama-bpe";
+    return NULL;
+}
+
 bool token_list_read_tiktoken(tokenizer *t, byte_span file, const char *class_name, errbuf *err) {
-    /* The last two have no pattern of their own, and transformers gives them Llama 3's. */
-    static const char *const splits[][2] = {{"TikTokenTokenizer", "kimi-k2"},
-                                            {"ChatGLM4Tokenizer", "glm4"},
-                                            {"PreTrainedTokenizerFast", "llama-bpe"},
-                                            {"TokenizersBackend", "llama-bpe"}};
-    const char *split_name = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(splits); i++)
-        if (g_str_equal(class_name, splits[i][0]))
-            split_name = splits[i][1];
+    vocabulary *v = t->model.vocabulary;
+    if (!read_lines(v, file, read_tiktoken_line, err))
+        return false;
+    const char *split_name = tiktoken_split_name(class_name, vocabulary_size(v));
     if (!split_name)
         return error_set(err,
                          "a tiktoken file does not say how text is split into words, and the tokenizer_class in "
                          "tokenizer_config.json is %s; name a tokenizer.json or a GGUF of the model with --tokenizer",
                          *class_name ? "not one that is known here" : "missing");
-    vocabulary *v = t->model.vocabulary;
-    if (!read_lines(v, file, read_tiktoken_line, err))
-        return false;
     token_list_merge_by_id(v);
-    t->keeps_stated_ids = true;
     return gguf_splits_add(t, split_name, err);
 }
 

@@ -21,14 +21,14 @@ static bool offer_conversion(const char *folder, const char *name, errbuf *err) 
                      folder, name, quoted);
 }
 
-static bool read_file(tokenizer *t, const char *path, errbuf *err) {
+static bool read_file(tokenizer *t, const char *path, const char *model_folder, errbuf *err) {
     g_autoptr(GBytes) bytes = mapping_open(path, err);
     if (!bytes)
         return false;
     byte_span file = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)}, mark = span_of("\uFEFF");
-    if (file.size >= mark.size && span_equal(span_between(file, 0, mark.size), mark))
+    if (span_starts_with(file, mark))
         file = span_between(file, mark.size, file.size);
-    /* The settings beside it make "\n\n" a special token with a new id, which the model has never seen. */
+    /* RWKV's settings are passed over: they make "\n\n" a special token with an id that the model never saw. */
     if (token_list_is_world(file))
         return token_list_read_world(t, file, err) || error_at(err, "%s", path);
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
@@ -37,20 +37,20 @@ static bool read_file(tokenizer *t, const char *path, errbuf *err) {
         return error_set(err, "%s: line 1: not a token in Base64 and its rank", path);
     if (!is_tiktoken && g_str_has_suffix(name, ".model"))
         return offer_conversion(folder, name, err);
-    g_autoptr(json_t) settings = settings_read(folder, t->model_folder ? t->model_folder : folder, err);
-    if (!settings)
+    g_auto(tokenizer_settings) settings = {0};
+    if (!settings_read(&settings, folder, model_folder ? model_folder : folder, err))
         return false;
-    if (!(is_tiktoken ? token_list_read_tiktoken(t, file, json_text_at(settings, "tokenizer_class", ""), err)
+    if (!(is_tiktoken ? token_list_read_tiktoken(t, file, settings_class(&settings), err)
                       : hugging_face_read_tokenizer(t, file, err)))
         return error_at(err, "%s", path);
-    return settings_apply(t, settings, err) || error_at(err, "the tokenizer's settings in %s", folder);
+    return settings_apply(t, &settings, err) || error_at(err, "the tokenizer's settings in %s", folder);
 }
 
-static bool read_folder(tokenizer *t, const char *folder, errbuf *err) {
-    for (const char *const *name = (const char *[]){LAYOUT_VOCABULARIES, "tokenizer.model", NULL}; *name; name++) {
+static bool read_folder(tokenizer *t, const char *folder, const char *model_folder, errbuf *err) {
+    for (const char *const *name = (const char *[]){LAYOUT_VOCABULARIES, NULL}; *name; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         if (layout_has_file(folder, *name))
-            return read_file(t, path, err);
+            return read_file(t, path, model_folder, err);
     }
     for (const char *const *name = (const char *[]){"spiece.model", "vocab.json", "tekken.json", NULL}; *name; name++)
         if (layout_has_file(folder, *name))
@@ -59,10 +59,10 @@ static bool read_folder(tokenizer *t, const char *folder, errbuf *err) {
                      folder);
 }
 
-static bool read_any(tokenizer *t, const char *path, errbuf *err) {
-    return (g_file_test(path, G_FILE_TEST_IS_DIR) ? read_folder
-            : gguf_has_magic(path)                ? read_gguf
-                                                  : read_file)(t, path, err);
+static bool read_any(tokenizer *t, const char *path, const char *model_folder, errbuf *err) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return read_folder(t, path, model_folder, err);
+    return gguf_has_magic(path) ? read_gguf(t, path, err) : read_file(t, path, model_folder, err);
 }
 
 /* Qwen3.5 names its BOS only in generation_config.json, which a GGUF leaves out. Its EOS is no substitute: that ends
@@ -89,8 +89,7 @@ tokenizer *tokenizer_open(const char *path, errbuf *err) {
 
 tokenizer *tokenizer_open_for(const char *path, const char *model_folder, errbuf *err) {
     g_autoptr(tokenizer) t = pipeline_new();
-    t->model_folder = model_folder;
-    if (!read_any(t, path, err) || !(pipeline_finish(t, err) || error_at(err, "%s", path)))
+    if (!read_any(t, path, model_folder, err) || !(pipeline_finish(t, err) || error_at(err, "%s", path)))
         return NULL;
     imply_bos(t);
     choose_prefix(t);

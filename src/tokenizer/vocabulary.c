@@ -104,16 +104,12 @@ int32_t vocabulary_find(const vocabulary *v, byte_span spelling) {
     return (int32_t)slot_for(v, spelling, hash_of(spelling))->id_plus_one - 1;
 }
 
-static bool continues_character(char byte) {
-    return (byte & 0xC0) == 0x80;
-}
-
 /* Packs the bytes of the character at *at into one number, and moves past it. */
 static uint32_t take_character(byte_span text, size_t *at) {
     uint32_t packed = 0;
     do
         packed = packed << 8 | (uint8_t)text.bytes[(*at)++];
-    while (*at < text.size && continues_character(text.bytes[*at]));
+    while (!span_is_boundary(text, *at));
     return packed;
 }
 
@@ -132,7 +128,7 @@ static void note_neighbours(vocabulary *v, byte_span spelling) {
 
 bool vocabulary_may_join(const vocabulary *v, byte_span left, byte_span right) {
     size_t left_at = left.size - 1, right_at = 0;
-    while (left_at > 0 && continues_character(left.bytes[left_at]))
+    while (left_at > 0 && !span_is_boundary(left, left_at))
         left_at--;
     size_t bit = neighbour_bit(take_character(left, &left_at), take_character(right, &right_at));
     return v->neighbours[bit / 8] >> bit % 8 & 1;

@@ -6,31 +6,9 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "tokenizer/span.h"
 
 enum { VOCABULARY_MAX_TOKENS = 1 << 22, VOCABULARY_MAX_MERGES = 1 << 24, VOCABULARY_MAX_TOKEN_BYTES = 1 << 14 };
-
-/* Bytes that someone else owns. They may hold NUL. */
-typedef struct {
-    const char *bytes;
-    size_t size;
-} byte_span;
-
-static inline byte_span span_of(const char *text) {
-    return (byte_span){text, strlen(text)};
-}
-
-static inline byte_span span_between(byte_span whole, size_t start, size_t end) {
-    return (byte_span){whole.bytes + start, end - start};
-}
-
-/* The character of UTF-8 that starts at that offset. */
-static inline byte_span span_character(byte_span text, size_t at) {
-    return (byte_span){text.bytes + at, (uint8_t)g_utf8_skip[(uint8_t)text.bytes[at]]};
-}
-
-static inline bool span_equal(byte_span a, byte_span b) {
-    return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
-}
 
 typedef struct vocabulary vocabulary;
 

@@ -16,10 +16,26 @@ import sentencepiece
 import tiktoken
 from rwkv.rwkv_tokenizer import TRIE_TOKENIZER
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
-from token_ids import MARKER, OUT, ROOT, added, digest, digest_of, metaspace, read_texts, replace, split, write_lines
+from token_ids import (
+    MARKER,
+    OUT,
+    ROOT,
+    added,
+    byte_level,
+    digest,
+    digest_of,
+    metaspace,
+    normalize,
+    pre,
+    read_texts,
+    replace,
+    split,
+    write_lines,
+)
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 from transformers.convert_slow_tokenizer import bytes_to_unicode
+from transformers.models.qwen2.tokenization_qwen2 import PRETOKENIZE_REGEX as QWEN
 
 FILES = OUT / "files"
 TEXTS = read_texts(OUT / "texts.jsonl")
@@ -182,6 +198,20 @@ def settings_cases():
     ]:
         files = {config: {"tokenizer_class": "LlamaTokenizer"} | keys}
         yield f"{scheme}, {keys}", "marked.json", metaspace(scheme, False), files
+    space, words = {"add_prefix_space": True}, pre(split(QWEN), byte_level(use_regex=False))
+    gemma = normalize(replace("String", " ", MARKER))
+    for class_name, family, base, change, keys in [
+        ("GemmaTokenizer", "gemma2", "marked.json", gemma, space),
+        ("LlamaTokenizer", "phi3", "marked.json", {}, {"add_prefix_space": False, "legacy": False}),
+        ("LlamaTokenizer", "mistral", "marked.json", metaspace("first", False), {"legacy": True}),
+        ("LlamaTokenizerFast", "deepseek_v3", "bytes.json", {}, space | {"add_bos_token": True}),
+        ("GPT2Tokenizer", "granite", "bytes.json", {}, space),
+        ("GPT2Tokenizer", "gpt2", "bytes.json", {}, {"add_bos_token": True, "add_eos_token": True}),
+        ("Qwen2Tokenizer", "qwen3", "bytes.json", words | {"normalizer": {"type": "NFC"}}, space),
+        (None, "llama", "bytes.json", {}, space),
+    ]:
+        settings = roles | keys | {"tokenizer_class": class_name, "pad_token": None, "mask_token": None}
+        yield f"{class_name} for {family}", base, change, {config: settings, "config.json": {"model_type": family}}
 
 
 def settings_records():

@@ -96,6 +96,15 @@ TEST(unigram_tiktoken_and_world_files_give_their_references_ids) {
     }
 }
 
+/* Meta's own code for Llama 4 cuts "aB" at the capital, and that for Llama 3 does not. */
+TEST(a_tiktoken_file_of_llama_4s_size_is_split_as_llama_4) {
+#define GENERIC "', 'tokenizer_config.json': {'tokenizer_class': 'PreTrainedTokenizerFast'}}"
+    g_autoptr(tokenizer) llama3 = open_described("{'tokenizer.model': 'YQ== 0\\nQg== 1\\nYUI= 127999" GENERIC);
+    g_autoptr(tokenizer) llama4 = open_described("{'tokenizer.model': 'YQ== 0\\nQg== 1\\nYUI= 199999" GENERIC);
+    assert_ids(llama3, "aB", (tokenizer_options){0}, "127999");
+    assert_ids(llama4, "aB", (tokenizer_options){0}, "0 1");
+}
+
 TEST(unigram_counts_what_it_loses) {
     static const struct {
         const char *name, *text;
@@ -385,6 +394,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_reference_ids),
         cmocka_unit_test(unigram_tiktoken_and_world_files_give_their_references_ids),
+        cmocka_unit_test(a_tiktoken_file_of_llama_4s_size_is_split_as_llama_4),
         cmocka_unit_test(unigram_counts_what_it_loses),
         cmocka_unit_test(two_forms_of_one_vocabulary_do_not_differ),
         cmocka_unit_test(a_token_list_may_end_its_lines_in_any_way),
