@@ -17,6 +17,7 @@ typedef enum { QWEIGHT_UNSTATED, QWEIGHT_GPTQ, QWEIGHT_GPTQ_V2, QWEIGHT_AWQ } qw
 typedef struct {
     bool is_stated;
     size_t block_rows, block_columns; /* That share a scale; 0 if they are not stated. */
+    size_t group_size;                /* Likewise, for the columns of one row. */
     qweight_layout qweight;
 } quantization_settings;
 

@@ -20,6 +20,7 @@ typedef struct {
     /* The last two dimensions are [n_out, n_in] even if the unquantized tensor of this name is [n_in, n_out], as
      * GPT-2's matrices and gpt-oss's experts are. It holds for gpt-oss's MXFP4 in safetensors, for GPTQ and for AWQ. */
     bool is_transposed;
+    bool is_filler; /* Zeros that a quantizer wrote whether or not the model has such a weight. */
 
     const weight_format *format;
     const uint8_t *data;     /* Mapped from the file. */

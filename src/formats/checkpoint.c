@@ -110,8 +110,11 @@ static GPtrArray *weight_files(const char *folder, const json_t *config, errbuf 
         name = !layout_has_file(folder, LAYOUT_WEIGHTS) || are_shards_current(folder) ? LAYOUT_INDEX : LAYOUT_WEIGHTS;
     if (g_str_equal(name, LAYOUT_INDEX))
         return read_index(folder, err);
-    if (g_str_equal(name, LAYOUT_WEIGHTS))
-        return layout_split_names(name);
+    if (g_str_equal(name, LAYOUT_WEIGHTS)) {
+        GPtrArray *names = g_ptr_array_new();
+        g_ptr_array_add(names, LAYOUT_WEIGHTS);
+        return names;
+    }
     error_format(err, false,
                  "%s: config.json's transformers_weights names %s; only " LAYOUT_WEIGHTS " and " LAYOUT_INDEX
                  " are read",

@@ -17,8 +17,10 @@ static size_t n_words(size_t n_integers, uint32_t n_bits) {
 static uint32_t bits_that_fill(size_t words, size_t n_integers) {
     uint32_t found = 0, n_found = 0;
     for (uint32_t n_bits = 1; n_bits <= 8; n_bits++)
-        if (n_words(n_integers, n_bits) == words)
-            found = n_bits, n_found++;
+        if (n_words(n_integers, n_bits) == words) {
+            found = n_bits;
+            n_found++;
+        }
     return n_found == 1 ? found : 0;
 }
 
@@ -39,7 +41,7 @@ static bool start_matrix(tensor *t, size_t n_out, size_t n_in, const tensor *sca
 /* Act-order quantizes the columns in another order, and lists each one's group. Without it, a list is a formality. */
 static bool read_groups(tensor *t, const weight *w, const char *suffix, errbuf *err) {
     storage *s = &t->scaling->storage;
-    s->block_columns = block_length(t->n_columns, s->n_groups, w->settings.block_columns);
+    s->block_columns = block_length(t->n_columns, s->n_groups, w->settings.group_size);
     if (!parts_find(w, suffix))
         return s->block_columns ||
                error_set(err, "its %zu columns are not %zu equal groups", t->n_columns, s->n_groups);
@@ -60,18 +62,14 @@ static bool read_groups(tensor *t, const weight *w, const char *suffix, errbuf *
 }
 
 /* AutoGPTQ gave every matrix a bias, of zeros where the model has none. */
-static void drop_empty_bias(const weight *w) {
-    const tensor *bias = parts_find(w, ".bias");
-    if (!bias)
-        return;
-    storage_part stored = tensor_storage(bias).parts[STORAGE_VALUES];
-    for (size_t i = 0; i < stored.size_bytes; i++)
-        if (stored.bytes[i])
-            return;
-    parts_drop(w, ".bias");
+static void excuse_empty_bias(const weight *w) {
+    tensor *bias = parts_find(w, ".bias");
+    if (bias)
+        bias->is_filler = parts_is_blank(bias);
 }
 
-/* GPTQModel takes the 1 from whole words where it can, so that a zero of 0 borrows from its neighbour. */
+/* GPTQ's first format stores each zero less 1. GPTQModel takes the 1 from whole words where it can, so that a zero of 0
+ * borrows from its neighbour. */
 static void restore_first_format(packing *zeros) {
     if (32 % zeros->n_bits)
         zeros->increment = 1;
@@ -106,7 +104,7 @@ bool packed_join_qweight(tensor *t, const weight *w, errbuf *err) {
     s->codes = is_awq ? s->zeros : (packing){n_bits, .word_stride = row_words, .stream_stride = 1};
     if (w->settings.qweight == QWEIGHT_GPTQ) {
         restore_first_format(&s->zeros);
-        drop_empty_bias(w);
+        excuse_empty_bias(w);
     }
     return parts_attach(t, STORAGE_ZEROS, zeros, err) && read_groups(t, w, ".g_idx", err);
 }
@@ -138,5 +136,6 @@ bool packed_join_compressed_tensors(tensor *t, const weight *w, errbuf *err) {
     s->scale_row_stride = has_one_scale ? 0 : s->n_groups;
     s->scale_group_stride = 1;
     s->codes = (packing){n_bits, .word_stride = 1, .stream_stride = row_words};
+    parts_drop_idle_zero_points(w);
     return (!parts_find(w, "_zero_point") || attach_zero_points(t, w, err)) && read_groups(t, w, "_g_idx", err);
 }

@@ -1,6 +1,6 @@
 #include "formats/parts.h"
 
-const tensor *parts_find(const weight *w, const char *suffix) {
+tensor *parts_find(const weight *w, const char *suffix) {
     g_autofree char *name = g_strconcat(w->name, suffix, NULL);
     return g_tree_lookup(w->set, name);
 }
@@ -16,6 +16,20 @@ tensor *parts_take(const weight *w, const char *suffix, errbuf *err) {
 void parts_drop(const weight *w, const char *suffix) {
     g_autofree char *name = g_strconcat(w->name, suffix, NULL);
     g_tree_remove(w->set, name);
+}
+
+bool parts_is_blank(const tensor *part) {
+    storage_part stored = tensor_storage(part).parts[STORAGE_VALUES];
+    for (size_t i = 0; i < stored.size_bytes; i++)
+        if (stored.bytes[i])
+            return false;
+    return true;
+}
+
+void parts_drop_idle_zero_points(const weight *w) {
+    const tensor *zeros = parts_find(w, "_zero_point");
+    if (zeros && !has_format(zeros, "I32") && parts_is_blank(zeros))
+        parts_drop(w, "_zero_point");
 }
 
 bool parts_misfit(const tensor *part, errbuf *err) {

@@ -26,10 +26,13 @@ static inline size_t block_length(size_t n, size_t n_scales, size_t stated) {
     return stated && divide_up(n, stated) == n_scales ? MIN(stated, n) : n % n_scales ? 0 : n / n_scales;
 }
 
-const tensor *parts_find(const weight *w, const char *suffix); /* NULL if it is absent. */
+tensor *parts_find(const weight *w, const char *suffix); /* NULL if it is absent. */
 /* Takes it out of the set. Release with tensor_free(). */
 tensor *parts_take(const weight *w, const char *suffix, errbuf *err);
 void parts_drop(const weight *w, const char *suffix);
+bool parts_is_blank(const tensor *part); /* Whether every byte is 0. */
+/* Older versions of compressed-tensors saved zero points, unpacked and all 0, for symmetric weights too. */
+void parts_drop_idle_zero_points(const weight *w);
 bool parts_misfit(const tensor *part, errbuf *err); /* Returns false. */
 /* The first part gives t a scaling, for its shape and format as they then are. */
 MUST_USE bool parts_attach(tensor *t, storage_role role, const tensor *part, errbuf *err);

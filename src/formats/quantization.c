@@ -19,7 +19,7 @@ static bool refuse(const char *method, const char *variant, errbuf *err) {
 }
 
 static bool check_bitsandbytes(const json_t *settings, errbuf *err) {
-    if (json_is_true(json_object_get(settings, "load_in_8bit")))
+    if (json_flag_at(settings, "load_in_8bit", false))
         return refuse("bitsandbytes", "int8", err);
     const char *type = json_text_at(settings, "bnb_4bit_quant_type", "fp4");
     return g_str_equal(type, "nf4") || refuse("bitsandbytes", type, err);
@@ -112,16 +112,24 @@ static qweight_layout qweight_of(const json_t *settings) {
     return g_str_equal(layout, "gptq") ? QWEIGHT_GPTQ : QWEIGHT_GPTQ_V2;
 }
 
-bool quantization_read(const json_t *config, quantization_settings *out, errbuf *err) {
-    json_t *settings = find_settings(config), *size = json_object_get(settings, "weight_block_size"), *group;
-    *out = (quantization_settings){.is_stated = settings, .qweight = qweight_of(settings)};
-    json_to_size(json_object_get(settings, "group_size"), &out->block_columns);
+/* Beside the method, or as compressed-tensors has it, in the first group of layers that states it. NULL if absent. */
+static const json_t *stated_size(const json_t *settings, const char *key, const char *group_key) {
+    const json_t *size = json_object_get(settings, key);
     const char *name;
+    json_t *group;
     json_object_foreach (json_object_get(settings, "config_groups"), name, group)
         if (!size || json_is_null(size))
-            size = json_object_get(json_object_get(group, "weights"), "block_structure");
-    return !size || json_is_null(size) ||
-           (json_to_size(json_array_get(size, 0), &out->block_rows) &&
-            json_to_size(json_array_get(size, 1), &out->block_columns)) ||
+            size = json_object_get(json_object_get(group, "weights"), group_key);
+    return json_is_null(size) ? NULL : size;
+}
+
+bool quantization_read(const json_t *config, quantization_settings *out, errbuf *err) {
+    const json_t *settings = find_settings(config);
+    *out = (quantization_settings){.is_stated = settings, .qweight = qweight_of(settings)};
+    json_to_size(stated_size(settings, "group_size", "group_size"), &out->group_size);
+    const json_t *block = stated_size(settings, "weight_block_size", "block_structure");
+    return !block ||
+           (json_to_size(json_array_get(block, 0), &out->block_rows) &&
+            json_to_size(json_array_get(block, 1), &out->block_columns)) ||
            error_set(err, "config.json's weight_block_size or block_structure is not a list of two whole numbers");
 }

@@ -48,7 +48,8 @@ static bool scale_by_shape(tensor *t, const weight *w, const char *suffix, errbu
     int n_dims = t->n_dims;
     if (n_dims < 2 || scales->n_dims != n_dims || !has_same_shape(scales, t, n_dims - 2) || !n_values(scales))
         return parts_misfit(scales, err);
-    if (!attach_scales(t, scales, block_length(t->n_columns, scales->n_columns, w->settings.block_columns), err))
+    size_t stated_columns = w->settings.block_columns ? w->settings.block_columns : w->settings.group_size;
+    if (!attach_scales(t, scales, block_length(t->n_columns, scales->n_columns, stated_columns), err))
         return false;
     storage *s = &t->scaling->storage;
     s->matrix_rows = t->shape[n_dims - 2];
@@ -100,6 +101,9 @@ static bool join_gpt_oss(tensor *t, const weight *w, errbuf *err) {
 static bool join_8_bits(tensor *t, const weight *w, errbuf *err) {
     if (has_format(t, "I8"))
         t->format = format_named("INT8");
+    parts_drop_idle_zero_points(w);
+    if (parts_find(w, "_zero_point"))
+        return error_set(err, "8-bit weights with zero points cannot be read here unless they are packed");
     return scale_by_shape(t, w, parts_find(w, "_scale_inv") ? "_scale_inv" : "_scale", err);
 }
 

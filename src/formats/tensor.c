@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/mapping.h"
+#include "formats/strips.h"
 #include "formats/tensor_set.h"
 #include "formats/weight_format.h"
 
@@ -60,14 +61,14 @@ void tensor_decode_strip(const tensor *t, size_t first_row, size_t n_rows, size_
                          size_t stride) {
     const storage *s = t->scaling ? &t->scaling->storage : NULL;
     if (s && s->codes.n_bits)
-        format_unpack(s, first_row, n_rows, first_column, n, out, stride);
+        strip_unpack(s, first_row, n_rows, first_column, n, out, stride);
     else if (t->format->block_weights == 1)
         decode_single_values(t, first_row, n_rows, first_column, n, out, stride);
     else
         for (size_t r = 0; r < n_rows; r++)
             decode_stored(t, (first_row + r) * t->n_columns + first_column, n, out + r * stride);
     if (s)
-        format_scale(s, first_row, n_rows, first_column, n, out, stride);
+        strip_scale(s, first_row, n_rows, first_column, n, out, stride);
 }
 
 void tensor_decode_columns(const tensor *t, size_t row, size_t first_column, size_t n, float *out) {

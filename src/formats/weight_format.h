@@ -29,8 +29,3 @@ const weight_format *format_named(const char *name);
 const weight_format *format_of_gguf_type(uint32_t type);
 
 instruction_set format_best_isa(void); /* This CPU runs it, and all before it. */
-/* storage_unpack() and storage_scale() for the same n columns of several rows, which lie `stride` floats apart. */
-void format_unpack(const storage *s, size_t first_row, size_t n_rows, size_t first_column, size_t n, float *out,
-                   size_t stride);
-void format_scale(const storage *s, size_t first_row, size_t n_rows, size_t first_column, size_t n, float *out,
-                  size_t stride);

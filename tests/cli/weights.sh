@@ -55,6 +55,17 @@ test_a_stray_file_yields_to_whole_shards_and_a_stray_index_to_the_file() {
     expect_in stdout "a F64"
 }
 
+test_whole_quantized_models_score_as_in_transformers() {
+    local name
+    jq -j .text "$SAMPLES/models/nats.json" >text.txt
+    for name in gptq awq packed int8; do
+        succeeds compress_eval -m "$SAMPLES/models/$name" --tokenizer "$ROOT/tests/data/models/llama" --prefix '#1' \
+            --precision exact --format jsonl text.txt
+        expect_near "$(field nats)" "$(jq ".nats.$name" "$SAMPLES/models/nats.json")" 0 1e-6
+        expect_equal "$(field parameters)" 22112
+    done
+}
+
 test_gptq_and_awq_are_not_told_apart_by_guessing() {
     cp -r "$SAMPLES/gptq" model
     echo '{}' >model/config.json

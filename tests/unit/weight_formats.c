@@ -55,16 +55,18 @@ static void compare_tensor(const tensor *t, const tensor *want) {
 /* Nothing may be left over: every scale has joined its weight. */
 static void compare_sample(const char *name, size_t n_weights) {
     g_autoptr(checkpoint) c = open_sample(name);
-    assert_int_equal(checkpoint_n_tensors(c), 2 * n_weights);
+    size_t n_compared = 0;
     for (size_t i = 0; i < checkpoint_n_tensors(c); i++) {
         const tensor *t = checkpoint_tensor_at(c, i);
         g_autofree char *expected = g_strconcat(EXPECTED, t->name, NULL);
-        if (g_str_has_prefix(t->name, EXPECTED))
+        if (g_str_has_prefix(t->name, EXPECTED) || t->is_filler)
             continue;
         if (!checkpoint_find(c, expected))
             fail_msg("%s is left over", t->name);
         compare_tensor(t, checkpoint_find(c, expected));
+        n_compared++;
     }
+    assert_int_equal(n_compared, n_weights);
 }
 
 TEST(gguf_types_equal_ggml_to_the_last_bit) {
