@@ -102,7 +102,7 @@ $(foreach layer,$(LAYERS),$(eval $(call of,src/$(layer)/%): USES := $(layer)))
 $(call of,tests/%): USES := $(LAYERS)
 $(call of,tests/%): FILE_CFLAGS := -Itests
 $(call of,src/engine/%): FILE_CFLAGS = $(ISA_$(basename $(@F)))
-$(call of,src/formats/decode): FILE_CFLAGS := -O3
+$(call of,src/formats/decode) $(call of,src/formats/strips): FILE_CFLAGS := -O3
 $(call of,src/backend/%): FILE_CFLAGS := $(LLAMA_CFLAGS)
 
 $(UNIT_TESTS) $(TEST_TOOLS) $(FUZZERS): %: %.o $(call objects,$(TEST_SUPPORT)) $(call archives,$(LAYERS))

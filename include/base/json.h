@@ -27,3 +27,4 @@ char *json_scalar_text(const json_t *value);
 bool json_to_size(const json_t *value, size_t *size);
 /* The string under key, else fallback. Accepts NULL for object. */
 const char *json_text_at(const json_t *object, const char *key, const char *fallback);
+bool json_flag_at(const json_t *object, const char *key, bool fallback); /* Likewise, for true or false. */

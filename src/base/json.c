@@ -108,3 +108,8 @@ const char *json_text_at(const json_t *object, const char *key, const char *fall
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : fallback;
 }
+
+bool json_flag_at(const json_t *object, const char *key, bool fallback) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_boolean(value) ? json_is_true(value) : fallback;
+}

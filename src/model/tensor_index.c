@@ -90,7 +90,7 @@ static bool is_in_prediction_layer(loader *l, const char *name) {
 static gboolean check_used(void *name, void *value, void *data) {
     loader *l = data;
     const tensor *t = value;
-    if (!l->failed && !g_hash_table_contains(l->claimed, t) && !is_in_prediction_layer(l, name)) {
+    if (!l->failed && !t->is_filler && !g_hash_table_contains(l->claimed, t) && !is_in_prediction_layer(l, name)) {
         l->is_unknown = true;
         loader_fail(l, "tensor %.200s is unused: a %s model with these settings has no such weight", t->name,
                     l->family->name);

@@ -93,6 +93,10 @@ test_a_tiktoken_file_stands_in_for_tokenizer_json() {
     echo '{}' >hub/acme/tiny/added_tokens.json
     succeeds locate_model --tokenizer acme/tiny
     ls "$(cat stdout)"/{tiktoken.model,added_tokens.json}
+    cp -r hub/acme/{tiny,meta}
+    mv hub/acme/meta/{tiktoken,tokenizer}.model
+    succeeds locate_model --tokenizer acme/meta
+    ls "$(cat stdout)/tokenizer.model"
 }
 
 test_the_token_follows_a_relative_redirect_and_never_reaches_the_other_port() {
