@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/output.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "collect/duplicates.h"
 #include "collect/overlap.h"
 #include "collect/sources.h"
@@ -16,7 +17,7 @@
 enum { MAX_ACCOUNTS = 20 }; /* The shell may give each file of a folder as a source. */
 
 static bool is_address(const char *source) {
-    return g_regex_match_simple("^https?://", source, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return text_matches("^https?://", source);
 }
 
 /* What follows the prefix, or NULL. An existing path wins. */

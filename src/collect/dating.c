@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum { MAX_DATE_BYTES = 100 };
 
 dating dating_parse(const char *text) {
@@ -15,10 +17,8 @@ dating dating_parse(const char *text) {
 }
 
 dating dating_in_name(const char *name) {
-    g_auto(GStrv) pieces = g_regex_split_simple("(?<![0-9])((?:19|20)[0-9]{2}[-/_][01][0-9][-/_][0-3][0-9])(?![0-9])",
-                                                name, G_REGEX_RAW, 0);
-    guint n = g_strv_length(pieces);
-    return dating_parse(n > 2 ? g_strdelimit(pieces[n - 2], "/_", '-') : NULL);
+    g_autofree char *day = text_capture("^.*(?<![0-9])((?:19|20)[0-9]{2}[-/_][01][0-9][-/_][0-3][0-9])(?![0-9])", name);
+    return dating_parse(day ? g_strdelimit(day, "/_", '-') : NULL);
 }
 
 dating dating_earlier(dating a, dating b) {

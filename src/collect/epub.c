@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "collect/extract.h"
 #include "collect/xml.h"
 
@@ -17,8 +18,7 @@ static void free_member(void *member) {
 }
 
 static bool is_media(const char *name) {
-    return g_regex_match_simple("\\.(jpe?g|png|gif|webp|svg|mp[34]|m4a|[ot]tf|woff2?|css)$", name,
-                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return text_matches("\\.(jpe?g|png|gif|webp|svg|mp[34]|m4a|[ot]tf|woff2?|css)$", name);
 }
 
 static bool unpack_into(struct archive *zip, GHashTable *members, errbuf *err) {

@@ -93,12 +93,13 @@ static GString *pass_over_by_name(reader *r, const GString *attributes) {
     for (size_t i = 0; i < r->files->len; i++) {
         fate seeming = git_kind_of_path(files[i].path);
         bool is_vendored = has_kind(&at, end, seeming == FATE_VENDORED);
-        if (has_kind(&at, end, seeming == FATE_GENERATED) | is_vendored) {
+        bool is_generated = has_kind(&at, end, seeming == FATE_GENERATED);
+        if (is_vendored || is_generated) {
             pile_pass_over(r->pile, files[i].id, is_vendored ? FATE_VENDORED : FATE_GENERATED);
             continue;
         }
         g_string_append_printf(blobs, "%s\n", files[i].blob);
-        new_file passed_over = files[n_left];
+        new_file passed_over = files[n_left]; /* Goes to the end, where the array frees it. */
         files[n_left++] = files[i];
         files[i] = passed_over;
     }

@@ -38,12 +38,11 @@ static const group WORDS[] = {
     {MARKUP_FURNITURE,
      "ad ads advert advertisement advertising author authors banner bio breadcrumb breadcrumbs byline caption "
      "complementary consent contentinfo cookie cookies copyright credit credits cta dateline disclaimer editsection "
-     "footer "
-     "login masthead menu meta metadata modal more nav navbar navbox navigation newsletter outbrain overlay pager "
-     "pagination paywall popular popup postmeta postmetadata promo rating recommended recommendations related "
-     "relatedposts "
-     "search share sharedaddy sharing shariff sidebar signup skip social sponsored subscribe subscription taboola tags "
-     "teaser teasers toc toolbar trending widget sronly screenreader visuallyhidden noprint"},
+     "footer login masthead menu meta metadata modal more nav navbar navbox navigation newsletter outbrain overlay "
+     "pager pagination paywall popular popup postmeta postmetadata promo rating recommended recommendations "
+     "related relatedposts search share sharedaddy sharing shariff sidebar signup skip social sponsored subscribe "
+     "subscription taboola tags teaser teasers toc toolbar trending widget sronly screenreader "
+     "visuallyhidden noprint"},
     {MARKUP_FURNITURE | MARKUP_COMMENTS, "comment comments commentlist disqus kommentar kommentare respond"},
     {MARKUP_ARTICLE | MARKUP_BODY,
      "articlebody articlecontent articletext entrycontent entrytext postbody postcontent postentry "

@@ -2,15 +2,14 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum { HEAD_BYTES = 64 * 1024 };
 
 #define BOM "\xEF\xBB\xBF"
 
 char *page_stated_encoding(const char *text) {
-    g_auto(GStrv) pieces =
-        g_regex_split_simple("(?:^[^<]*?charset|<meta[^<>]*?charset|<\\?xml[^<>]*?encoding) *= *[\"']?([\\w.:-]+)",
-                             text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-    return g_strv_length(pieces) > 1 ? g_strdup(pieces[1]) : NULL;
+    return text_capture("(?:^[^<]*?charset|<meta[^<>]*?charset|<\\?xml[^<>]*?encoding) *= *[\"']?([\\w.:-]+)", text);
 }
 
 /* Pages that state these names use the larger encodings, as which browsers read them (WHATWG Encoding). */
@@ -31,10 +30,10 @@ static char *encoding_of(content c) {
     if (g_str_has_prefix(head, "\xFF\xFE") || g_str_has_prefix(head, "\xFE\xFF"))
         return g_strdup("UTF-16");
     g_autofree char *stated = c.encoding ? g_strdup(c.encoding) : page_stated_encoding(head);
-    if (!stated || g_regex_match_simple("^utf", stated, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    if (!stated || text_matches("^utf", stated))
         return g_strdup(c.fallback_encoding);
     for (size_t i = 0; i < G_N_ELEMENTS(SUPERSETS); i++)
-        if (g_regex_match_simple(SUPERSETS[i].names, stated, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        if (text_matches(SUPERSETS[i].names, stated))
             return g_strdup(SUPERSETS[i].meant);
     return g_steal_pointer(&stated);
 }

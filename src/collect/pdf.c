@@ -1,4 +1,5 @@
 /* PDF, through Poppler's programs. */
+#include "base/text.h"
 #include "collect/extract.h"
 #include "collect/program.h"
 
@@ -18,9 +19,7 @@ bool extract_pdf(content c, GString *text, dating *date, errbuf *err) {
     g_autofree char *composed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFC);
     g_string_append(text, g_strstrip(composed));
     g_autoptr(GString) info = run_on(c, (const char *[]){"pdfinfo", "-isodates", "-", NULL}, &(errbuf){0});
-    g_auto(GStrv) created =
-        g_regex_split_simple("^CreationDate: *(.*)$", info ? info->str : "", G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-    if (g_strv_length(created) > 1)
-        *date = dating_parse(created[1]);
+    g_autofree char *created = text_capture("(?m)^CreationDate: *(.*)$", info ? info->str : NULL);
+    *date = dating_parse(created);
     return true;
 }

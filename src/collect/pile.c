@@ -81,9 +81,11 @@ void pile_add(pile *p, const char *id, dating date, const char *text, size_t siz
     size_t n_blank = 0;
     while (n_blank < size_bytes && g_ascii_isspace(text[n_blank]))
         n_blank++;
-    if (n_blank == size_bytes)
+    if (n_blank == size_bytes) {
         pile_pass_over(p, id, FATE_NO_PROSE);
-    if (n_blank == size_bytes || !pile_admits(p, id, date))
+        return;
+    }
+    if (!pile_admits(p, id, date))
         return;
     piled_document *doc = g_new(piled_document, 1);
     *doc = (piled_document){.id = g_utf8_make_valid(id, -1),

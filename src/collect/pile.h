@@ -74,5 +74,5 @@ void pile_drop(piled_document *doc, fate why, const char *of);
 
 /* Valid until the next call. NULL on failure. */
 const char *pile_text(pile *p, const piled_document *doc, errbuf *err);
-/* "kept 12 of 20 (34.1 kB); dropped 8: ...". Release with g_free(). */
+/* "kept 12 of 20 (34.1 kB); dropped 8 undated". Release with g_free(). */
 char *pile_describe(const source_account *source);

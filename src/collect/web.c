@@ -59,9 +59,14 @@ static bool add_page(pile *p, const char *id, dating date, const http_reply *rep
     return true;
 }
 
-static bool fetch_article(reader *r, const char *id, const feed_entry *entry, const char *url, errbuf *err) {
-    const http_reply *reply = get(r, url, err);
-    return (reply && add_page(r->pile, id, entry->date, reply, err)) || error_at(err, "%s", id);
+static void fetch_article(reader *r, const char *id, const feed_entry *entry, const char *url) {
+    errbuf err;
+    const http_reply *reply = get(r, url, &err);
+    if (reply && add_page(r->pile, id, entry->date, reply, &err))
+        return;
+    error_prepend(&err, "%s", id);
+    pile_warn_unreadable(r->pile, err.message);
+    r->n_unreadable++;
 }
 
 static void take_entry(reader *r, const feed_entry *entry, const char *base) {
@@ -79,11 +84,10 @@ static void take_entry(reader *r, const feed_entry *entry, const char *base) {
         return;
     }
     progress_update(&r->progress, (double)++r->n_taken, 0);
-    errbuf err;
     if (entry->is_whole || !url)
         pile_add(r->pile, id, entry->date, entry->text->str, entry->text->len);
-    else if (!fetch_article(r, id, entry, url, &err) && ++r->n_unreadable)
-        pile_warn_unreadable(r->pile, err.message);
+    else
+        fetch_article(r, id, entry, url);
 }
 
 /* *older_url becomes the page that follows, if that can hold more that is wanted. */

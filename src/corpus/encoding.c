@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unicode/ucsdet.h>
 
 #include "corpus/utf8.h"
 #include "table/decode.h"
 
-/* Of ICU's confidences, the second is what it gives UTF-8 with a few damaged characters. */
-enum { SAMPLE_BYTES = 8000, CERTAIN = 100, LIKELY = 80 };
+/* ICU gives the second confidence to UTF-8 with more than ten sound characters for each damaged one. */
+enum { SAMPLE_BYTES = 8000, CERTAIN = 100, DAMAGED = 25 };
 
 #define NO_CONVERTER ((GIConv)-1)
 
@@ -58,17 +59,25 @@ static bool is_wide(const char *encoding) {
     return n_bytes > 1 && !is_seven_bit(encoding);
 }
 
-/* A few damaged characters do not make it another encoding, in which twelve in a row would hardly be valid by chance.
- */
+static int confidence_in_utf8(const char *bytes, size_t n_bytes) {
+    UErrorCode status = U_ZERO_ERROR;
+    UCharsetDetector *detector = ucsdet_open(&status);
+    ucsdet_setText(detector, bytes, (int32_t)n_bytes, &status);
+    int32_t n_matches = 0, confidence = 0;
+    const UCharsetMatch **matches = ucsdet_detectAll(detector, &n_matches, &status);
+    for (int32_t i = 0; i < n_matches; i++)
+        if (g_str_equal(ucsdet_getName(matches[i], &status), "UTF-8"))
+            confidence = ucsdet_getConfidence(matches[i], &status);
+    ucsdet_close(detector);
+    return confidence;
+}
+
+/* Converting damaged UTF-8 would garble all that is sound in it, so ICU judges the text up to its first fault. */
 static bool is_meant_as_utf8(const stream *s) {
-    enum { LONGEST_CHARACTER = 4, TELLING_BYTES = 24 };
-    size_t n_valid = utf8_valid_length(s->bytes, s->n_bytes), n_high = 0;
-    for (size_t i = 0; i < n_valid && n_high < TELLING_BYTES; i++)
-        n_high += (s->bytes[i] & 0x80) != 0;
-    if (n_high == TELLING_BYTES || s->n_bytes - n_valid < (s->has_ended ? 1 : LONGEST_CHARACTER))
-        return true;
-    g_autofree char *likely = n_high ? likely_encoding(s->bytes, s->n_bytes, LIKELY) : NULL;
-    return !g_strcmp0(likely, "UTF-8");
+    enum { LONGEST_CHARACTER = 4 };
+    size_t n_valid = utf8_valid_length(s->bytes, s->n_bytes);
+    bool has_fault = s->n_bytes - n_valid >= (s->has_ended ? 1 : LONGEST_CHARACTER);
+    return !has_fault || confidence_in_utf8(s->bytes, MIN(n_valid + LONGEST_CHARACTER, s->n_bytes)) >= DAMAGED;
 }
 
 /* Looks at the source from its first byte that is not ASCII, since a folder may mix UTF-8 with the named encoding. */
@@ -89,8 +98,8 @@ static bool settle(converted_stream *c) {
     c->state = !wide && !(has_nuls && wants_wide) && is_meant_as_utf8(source) ? KEPT : CONVERTED;
     c->n_ascii = 0;
     if (c->state == CONVERTED && (wants_wide ? !wide && !has_nuls : wide != NULL))
-        return stream_fail(&c->base, "not %s, but %s", c->encoding, wide ? wide : "an encoding of single bytes") >= 0;
-    return true;
+        stream_fail(&c->base, "not %s, but %s", c->encoding, wide ? wide : "an encoding of single bytes");
+    return !c->base.has_failed;
 }
 
 static bool convert_more(converted_stream *c) {

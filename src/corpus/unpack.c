@@ -226,8 +226,8 @@ bool unpack_archive(stream *source, member_visitor visit, void *data) {
     if (utf8)
         freelocale(utf8);
     if (ok && status != ARCHIVE_EOF)
-        return fail_as_archive(whole, archive) >= 0;
-    if (ok && lacks_end_marker(archive))
-        return stream_fail(whole, "the tar archive is cut short: it has no end marker") >= 0;
-    return ok && (stream_is_file(source) || stream_drain(source));
+        fail_as_archive(whole, archive);
+    else if (ok && lacks_end_marker(archive))
+        stream_fail(whole, "the tar archive is cut short: it has no end marker");
+    return ok && !whole->has_failed && (stream_is_file(source) || stream_drain(source));
 }

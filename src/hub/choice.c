@@ -3,29 +3,27 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum { MAX_LIST_BYTES = 1500 };
 
-static bool matches(const char *pattern, const char *name) {
-    return g_regex_match_simple(pattern, name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 static bool is_gguf(const char *name) {
-    return matches("\\.gguf$", name);
+    return text_matches("\\.gguf$", name);
 }
 
 /* Not a vision projector, a draft model for speculation, an importance matrix or a later part of a split model. A
  * quantization may have "imatrix" in its name, and a whole model "MTP" in capitals. */
 static bool is_model(const char *name) {
-    return is_gguf(name) && !matches("mmproj[^/]*$|-(?!00001)[0-9]{5}-of-[0-9]{5}\\.gguf$", name) &&
-           !matches("(?-i)(^|[-_./])(mtp|eagle3|dflash|dspark)-[^/]*$", name) &&
-           !matches("(^|/)(?![^/]*q[1-8]_|[^/]*iq[1-4])[^/]*imatrix[^/]*$", name);
+    return is_gguf(name) && !text_matches("mmproj[^/]*$|-(?!00001)[0-9]{5}-of-[0-9]{5}\\.gguf$", name) &&
+           !text_matches("(?-i)(^|[-_./])(mtp|eagle3|dflash|dspark)-[^/]*$", name) &&
+           !text_matches("(^|/)(?![^/]*q[1-8]_|[^/]*iq[1-4])[^/]*imatrix[^/]*$", name);
 }
 
 /* As a whole word, in which "_" is a letter only at its end: Q4_K is not in Q4_K_M, nor F16 in BF16. */
 static bool is_wanted(const char *name, const char *wanted) {
     g_autofree char *word = g_regex_escape_string(wanted, -1);
     g_autofree char *pattern = g_strconcat("(^|[-_./ ])", word, "([-./ ]|$)", NULL);
-    return matches(pattern, name);
+    return text_matches(pattern, name);
 }
 
 bool choice_has_gguf(const GPtrArray *names) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/digest.h"
+#include "base/text.h"
 #include "formats/layout.h"
 #include "hub/cache.h"
 
@@ -24,12 +25,6 @@ static bool read_page(const GString *page, json_t *files, errbuf *err) {
     return entries;
 }
 
-static char *next_page_url(const http_reply *reply) {
-    const char *link = http_header(reply, "link");
-    g_auto(GStrv) pieces = g_regex_split_simple("<([^>]*)>; *rel=\"?next", link ? link : "", G_REGEX_RAW, 0);
-    return g_strv_length(pieces) > 1 ? g_strdup(pieces[1]) : NULL;
-}
-
 bool listing_fetch(hub_session *s, const char *url, bool is_impatient, json_t *files, const http_reply **refusal,
                    errbuf *err) {
     g_autofree char *page_url = g_strdup(url);
@@ -44,7 +39,7 @@ bool listing_fetch(hub_session *s, const char *url, bool is_impatient, json_t *f
         if (*refusal || !read_page(reply->body, files, err))
             return false;
         g_free(page_url);
-        page_url = next_page_url(reply);
+        page_url = text_capture("<([^>]*)>; *rel=\"?next", http_header(reply, "link"));
     }
     return true;
 }

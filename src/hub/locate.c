@@ -7,8 +7,8 @@
 #include "formats/layout.h"
 #include "formats/quantization.h"
 #include "hub/choice.h"
+#include "hub/downloaded.h"
 #include "hub/name.h"
-#include "hub/several.h"
 #include "hub/stores.h"
 
 #define TOKENIZER "tokenizer.json"
@@ -233,7 +233,7 @@ static char *locate_on_hub(const char *name, locate_need need, locate_check *che
     if (path)
         repository_remember(r);
     if (r)
-        several_note_downloads(name, repository_downloads(r));
+        downloaded_note(name, repository_downloads(r));
     return path;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "net/address.h"
 #include "net/exchange.h"
 
@@ -155,9 +156,9 @@ static bool may_pass(const http *h, const lane *l, CURLcode code) {
 /* The Hub sends RateLimit with every reply, so its time counts only when no requests remain. */
 static unsigned wait_s(const http_reply *reply, int n_retries) {
     const char *limit = reply->status == 429 ? http_header(reply, "ratelimit") : NULL;
-    g_auto(GStrv) reset = g_regex_split_simple("; *r *= *0 *; *t *= *([0-9]+)", limit ? limit : "", G_REGEX_RAW, 0);
-    if (g_strv_length(reset) > 1)
-        return MIN(g_ascii_strtoull(reset[1], NULL, 10), MAX_WAIT_S) + 1;
+    g_autofree char *reset_s = text_capture("; *r *= *0 *; *t *= *([0-9]+)", limit);
+    if (reset_s)
+        return MIN(g_ascii_strtoull(reset_s, NULL, 10), MAX_WAIT_S) + 1;
     const char *after = http_header(reply, "retry-after");
     time_t until = after && !g_ascii_isdigit(*after) ? curl_getdate(after, NULL) : -1;
     if (until >= 0)

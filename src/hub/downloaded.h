@@ -3,4 +3,4 @@
 
 #include <glib.h>
 
-void several_note_downloads(const char *name, const GPtrArray *paths);
+void downloaded_note(const char *name, const GPtrArray *paths);
