@@ -24,6 +24,11 @@ char *text_printable(const char *text);
  * choices ends with NULL. Release with g_free(). */
 char *text_suggest(const char *word, const char *const *choices);
 
+/* Each takes a regular expression, which is matched against bytes and ignores case. */
+bool text_matches(const char *pattern, const char *text);
+/* What the pattern's first group holds in the first match, or NULL. Accepts NULL for text. Release with g_free(). */
+char *text_capture(const char *pattern, const char *text);
+
 /* Orders like strcmp, but runs of digits by their value: step-9 comes before step-10. */
 int text_compare_naturally(const char *a, const char *b);
 /* The same for sorting an array of strings: a and b point to two of its items. */

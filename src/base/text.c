@@ -95,3 +95,13 @@ int text_compare_naturally(const char *a, const char *b) {
 int text_compare_items(const void *a, const void *b) {
     return text_compare_naturally(*(char *const *)a, *(char *const *)b);
 }
+
+bool text_matches(const char *pattern, const char *text) {
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+char *text_capture(const char *pattern, const char *text) {
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return text && g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
