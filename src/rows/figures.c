@@ -12,8 +12,8 @@ static const struct {
     double scale; /* From the ratio of its units. */
     bool higher_is_better, is_of_questions;
 } measures[N_MEASURES] = {
-    [MEASURE_RATE] = {offsetof(row, compression_rate), offsetof(row, ci_high), 100 / (8 * G_LN2), false},
-    [MEASURE_DIVERGENCE] = {offsetof(row, kl_divergence), offsetof(row, kl_divergence_high), 1, false},
+    [MEASURE_RATE] = {offsetof(row, compression_rate), offsetof(row, ci_high), 100 / (8 * G_LN2), false, false},
+    [MEASURE_DIVERGENCE] = {offsetof(row, kl_divergence), offsetof(row, kl_divergence_high), 1, false, false},
     [MEASURE_ACC] = {offsetof(row, acc), offsetof(row, acc_high), 100, true, true},
     [MEASURE_ACC_NORM] = {offsetof(row, acc_norm), offsetof(row, acc_norm_high), 100, true, true},
     [MEASURE_ANSWER_BITS] = {offsetof(row, answer_bits_per_byte), offsetof(row, answer_bits_per_byte_high), 1 / G_LN2,

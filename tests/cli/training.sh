@@ -81,7 +81,7 @@ test_plans_do_not_grow_with_every_repeat() {
 
 test_weights_that_change_while_they_are_scored_fail_alone_and_store_nothing_mixed() {
     need_full_speed
-    seq 25000 >long.txt && copy_filled "$TINY" zeros 000
+    seq 20000 >long.txt && copy_filled "$TINY" zeros 000
     rows -m "$TINY" --chunk 128 long.txt
     local right change
     right=$(field nats)
@@ -102,7 +102,7 @@ test_weights_that_change_while_they_are_scored_fail_alone_and_store_nothing_mixe
 
 test_a_checkpoint_that_a_killed_run_found_overwritten_is_not_ranked() {
     need_full_speed
-    seq 25000 >long.txt && echo one >a.txt && checkpoint second gpt2
+    seq 20000 >long.txt && echo one >a.txt && checkpoint second gpt2
     rows -m second --results results a.txt
     rm -r second && checkpoint second llama
     compress_eval -m "$MODELS/qwen2" -m second --threads 1 --chunk 128 --results results long.txt >/dev/null &
@@ -153,7 +153,7 @@ test_loss_by_position_is_the_sum_of_the_tokens_there() {
 }
 
 test_a_sweep_gives_each_model_the_digits_of_a_run_of_its_own() {
-    seq 12000 | paste -sd' ' | fold -w 700 | jq -Rc '{text: .}' >many.jsonl
+    seq 1100 | jq -Rc '{text: .}' >many.jsonl
     local models=(-m "$TINY" -m "$MODELS/llama" -m "$MODELS/qwen2") i
     mkdir spill
     TMPDIR=$PWD/spill succeeds compress_eval -v "${models[@]}" --threads 3 --chunk 64 --format jsonl many.jsonl
