@@ -29,7 +29,7 @@ result planned_task_heading(const planned_task *t, const char *missing);
 const char *model_trouble_text(model_trouble trouble);
 
 /* The fields of a plan's line that describe the model. Writing leaves out the protocol, chunk and stride. */
-void provenance_to_json(const provenance *made_by, json_t *object);
+void provenance_to_json(const provenance *p, json_t *object);
 provenance provenance_from_json(const json_t *object);
 
 /* Names the records that may answer for a task: a digest of all that decides them, but for the text. */

@@ -13,7 +13,8 @@ static bool is_web_address(const char *link) {
 static bool add_entry(const table *t, size_t i, const int columns[3], GHashTable *names, about_table *about,
                       errbuf *err) {
     const char *name = row_intern(table_text(t, i, columns[0]));
-    about_entry entry = {row_intern(table_text(t, i, columns[1])), row_intern(table_text(t, i, columns[2]))};
+    g_autofree char *one_line = g_strdelimit(g_strdup(table_text(t, i, columns[1])), "\t\r\n", ' ');
+    about_entry entry = {row_intern(one_line), row_intern(table_text(t, i, columns[2]))};
     if (entry.link && !is_web_address(entry.link)) {
         error_set(err, "\"%s\" is not an address that starts with https:// or http://", entry.link);
         return table_blame(t, i, columns[2], err);

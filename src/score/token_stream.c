@@ -132,12 +132,13 @@ static bool hand_on(void *batch, void *data, errbuf *err) {
 
 token_stream *token_stream_new(const job *j, coded_text_visitor visit, void *data, errbuf *err) {
     const scored_model *s = j->scored, *reference = j->reference;
-    digest own = s->made_by.tokenizer_digest, other = reference ? reference->made_by.tokenizer_digest : own;
+    digest own = s->made_by.tokenizer_digest;
     token_stream *stream = g_new(token_stream, 1);
     *stream = (token_stream){
         .job = j,
         .protocol = protocol_named(j->task->made_by.protocol),
-        .reference = digest_compare(own, other) ? reference->tokenizer : NULL,
+        .reference =
+            reference && digest_compare(own, reference->made_by.tokenizer_digest) ? reference->tokenizer : NULL,
         .key = digest_join(own, (digest){0, scored_model_first_prefix(s)}),
         .visit = visit,
         .data = data,

@@ -122,7 +122,7 @@ static int compare_bins(const void *a, const void *b) {
 }
 
 static void add_to_block(const scored_piece *s, size_t target, series which, uint64_t count, window_record *r) {
-    if (s->blocks) {
+    if (s->blocks && r->blocks) {
         uint64_t *sum = &r->blocks->sums[which][s->blocks[target]];
         *sum = count_add(*sum, count);
     }

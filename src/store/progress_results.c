@@ -107,6 +107,7 @@ static void set_units(result *r, const unit_table *units, bool is_within_documen
 
 /* Without copies, the whole dataset's units keep the documents' order and borrow the document list's sizes. */
 static void add_units(const dataset_progress *progress, result *const *groups) {
+    g_assert(progress->n_series > 0);
     document_list *documents = progress->documents;
     const uint32_t *order =
         !progress->is_joined && document_list_n_copies(documents) ? document_list_by_digest(documents) : NULL;
