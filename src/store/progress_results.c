@@ -65,6 +65,7 @@ static void add_to_unit(GArray *array, bool is_new, double value) {
 /* A copy of the last unit's text joins that unit, since it is no further evidence. */
 static void add_document(const dataset_progress *progress, size_t index, unit_table *units) {
     digest text = g_array_index(progress->documents->digests, digest, index);
+    g_assert(units->sums[0]);
     bool is_new = !units->sums[0]->len || digest_compare(text, units->last_text);
     units->last_text = text;
     if (units->bytes != progress->documents->bytes)
@@ -107,7 +108,6 @@ static void set_units(result *r, const unit_table *units, bool is_within_documen
 
 /* Without copies, the whole dataset's units keep the documents' order and borrow the document list's sizes. */
 static void add_units(const dataset_progress *progress, result *const *groups) {
-    g_assert(progress->n_series > 0);
     document_list *documents = progress->documents;
     const uint32_t *order =
         !progress->is_joined && document_list_n_copies(documents) ? document_list_by_digest(documents) : NULL;
