@@ -22,7 +22,7 @@ static char *stated_base(const char *folder, errbuf *err) {
 static const char *locate_once(const char *name, locate_need need, errbuf *err) {
     static GMutex lock;
     static GHashTable *known; /* From the need and the name to the path, both interned. */
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
     g_autofree char *key = g_strdup_printf("%d %s", need, name);
     known = known ? known : g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree char *path =

@@ -10,7 +10,7 @@ within_megabytes() {
 }
 
 test_a_document_of_100_megabytes() {
-    yes "One line of a document that goes on and on." | head -c 100000000 >huge.txt
+    head -c 100000000 <(yes "One line of a document that goes on and on.") >huge.txt
     within_megabytes 1000 -m gzip huge.txt
     expect_equal "$(field bytes)" 100000000
     within_megabytes 1000 -m "$TINY" --results results --shard 7/10000 huge.txt
