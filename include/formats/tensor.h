@@ -28,6 +28,9 @@ typedef struct {
     tensor_scaling *scaling; /* What other tensors of the file contribute to the values; NULL for nothing. */
 } tensor;
 
+/* NULL if there is no such format. A safetensors dtype, such as "F32", is a name. */
+const weight_format *format_named(const char *name);
+
 const char *tensor_format_name(const tensor *t); /* "BF16", "Q4_K", "IQ2_XS" */
 /* False for masks, indices and types unknown here. Such a tensor has only a name and a shape. */
 bool tensor_is_decodable(const tensor *t);

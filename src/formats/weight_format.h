@@ -24,8 +24,6 @@ struct weight_format {
     block_format block;
 };
 
-/* Each is NULL if there is no such format. A safetensors dtype is a name. */
-const weight_format *format_named(const char *name);
-const weight_format *format_of_gguf_type(uint32_t type);
+const weight_format *format_of_gguf_type(uint32_t type); /* NULL if there is no such format. */
 
 instruction_set format_best_isa(void); /* This CPU runs it, and all before it. */
