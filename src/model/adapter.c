@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "formats/weight_format.h"
 #include "model/tensor_index.h"
 #include "model/weights.h"
 
