@@ -90,7 +90,7 @@ static void sum_tokens(const head_job *job, size_t n_rows, size_t first, size_t 
         return;
     size_t step = c->kernels->block_columns, n_blocks = divide_up(end - first, step) * job->n_heads;
     g_autofree block *blocks = g_new(block, n_blocks);
-    operand *operands[MAX_HEADS];
+    operand *operands[MAX_HEADS] = {0};
     for (size_t which = 0; which < job->n_heads; which++) {
         const head *h = &job->heads[which];
         operands[which] = operand_pack(c, a, h->rows, NULL, job->rows, n_rows);

@@ -74,7 +74,7 @@ void sight_list_keys(const sight *s, size_t start, key_list *keys) {
     uint32_t admitting[RUN_POSITIONS] = {0};
     find_admitting(s, start, admitting);
     for (size_t i = 0, n_sharing = s->queries.n_rows; i < n_ancestors; i++) {
-        while (s->n_shared[n_sharing - 1] <= start + i)
+        while (n_sharing > 1 && s->n_shared[n_sharing - 1] <= start + i)
             n_sharing--;
         keys->viewers[i] = admitting[i] & (uint32_t)((UINT64_C(1) << n_sharing) - 1);
     }
