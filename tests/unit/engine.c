@@ -201,6 +201,7 @@ static void ignore_layer(G_GNUC_UNUSED size_t n_done, G_GNUC_UNUSED void *data) 
 static bool score_within(const model *m, const window *w, size_t limit_bytes, float *nats, errbuf *err) {
     device *d = cpu_open(&(engine_options){.precision = PRECISION_HIGH, .n_threads = 2}, err);
     as_cpu(d)->limit_bytes = limit_bytes;
+    d->batch_tokens = 25; /* So that the window goes through the feed-forward part in pieces. */
     g_auto(batch) b = batch_lay_out(w, (size_t[]){0}, 1);
     matrix x = forward_run(&(forward_pass){d, m, &b, d->begin_batch(d, &b), .on_layer = ignore_layer});
     operand *rows = d->new_operand(d, x, &m->final_norm, b.indices.target_rows, b.n_targets, FOR_LOGITS);
