@@ -20,24 +20,19 @@ static inline bool role_bears_8_bits(product_role role, const normalizer *n) {
     return role == FOR_OTHER || (role == FOR_LOGITS && n->kind != NORM_LAYER);
 }
 
-typedef enum { ELEMENT_FLOAT32, ELEMENT_FLOAT16 } element_type;
-
-/* One row per token. On a card, values is a handle and the stride is 0. */
+/* One row per token. On the CPU, values points to float32. On a card it is a handle, and the stride is 0. */
 typedef struct {
     void *values;
     size_t n_rows, n_columns;
-    size_t stride; /* Elements from one row to the next. */
-    element_type type;
+    size_t stride;    /* Floats from one row to the next. */
+    size_t first_row; /* Within the whole matrix. */
 } matrix;
 
-static inline size_t element_bytes(element_type type) {
-    return type == ELEMENT_FLOAT32 ? 4 : 2;
-}
-
-/* Only for the out of a product that has the same first_row. */
+/* A part may be read, added to, or be the out of a product. */
 static inline matrix matrix_rows(matrix m, size_t first_row, size_t n_rows) {
     if (m.values)
-        m.values = (char *)m.values + first_row * m.stride * element_bytes(m.type);
+        m.values = (float *)m.values + first_row * m.stride;
+    m.first_row += first_row;
     m.n_rows = n_rows;
     return m;
 }

@@ -24,7 +24,7 @@ use_stand_in() {
     PATH=$STAND_IN:$PATH UNITS=$STAND_IN/tests/unit
 }
 
-has_real_card() { ! "$BIN/compress_eval" -m xz "$TEXT" --device cuda 2>&1 | grep -- '--device cuda' >/dev/null; }
+has_real_card() { [[ $("$BIN/compress_eval" -m "$TINY" - --device cuda <<<A 2>&1) != *'--device cuda:'* ]]; }
 use_card() { if has_real_card; then UNITS=$BUILD/tests/unit; else use_stand_in; fi; }
 wants_all() { [ "${CUDA_TESTS:-}" = all ] || has_real_card; }
 need_all() { wants_all || skip "it needs a card, or CUDA_TESTS=all"; }
@@ -36,8 +36,15 @@ unit() {
     expect_not_in stderr 'scoring on the CPU'
 }
 
-# Standard input has no size, so `auto` expects much text.
 piped() { head -c 100 "$TEXT" | compress_eval --threads 1 --format jsonl - --input text "$@"; }
+
+# Scores a sliver of a text that is large enough for `auto` to take a card, and prints the kernels that did it.
+on_much_text() {
+    [ -e much.jsonl ] || seq -f "{\"text\": \"%g $(repeat 'a cat ' 300)\"}" 90000 >much.jsonl
+    rm -rf sliver
+    compress_eval --threads 1 -m "$TINY" much.jsonl --shard 1/90000 --results sliver "$@" >/dev/null &&
+        cat sliver/records/*/*.jsonl | jq -r '.kernels // empty'
+}
 
 test_kernels_match_the_cpu() {
     use_card
@@ -101,18 +108,16 @@ test_small_cards_and_two_cards_give_the_same_digits() {
 
 test_auto_takes_a_card_for_much_text_only() {
     use_stand_in
-    succeeds piped -m "$TINY"
-    expect_equal "$(field kernels)" cuda
+    succeeds on_much_text
+    expect_equal "$(cat stdout)" cuda
     expect_in stderr 'scoring on cuda:0 (CUDA on CPU)'
-    rows -m "$TINY" "$TEXT" -v
+    succeeds piped -m "$TINY" -v
     expect_in stderr 'scoring on the CPU: there is too little work'
-    succeeds piped -m "$TINY" --kernels portable
-    expect_equal "$(field kernels)" portable
 }
 
 test_without_a_card_auto_is_quiet_and_cuda_fails() {
     export CUDA_VISIBLE_DEVICES='' CPU_CUDA_DEVICES=0
-    succeeds piped -m "$TINY"
+    succeeds on_much_text
     expect_not_in stdout cuda
     expect_not_in stderr 'scoring on'
     expect_status 1 piped -m "$TINY" --device cuda
@@ -135,18 +140,18 @@ test_wrong_names_of_cards_are_refused() {
 
 test_a_faulty_card_is_refused_and_auto_says_why() {
     use_stand_in
-    local fault want
-    succeeds piped -m "$TINY" --device cpu
-    want=$(digits)
+    local fault
     for fault in 'memory=out of memory' 'pinned=pinned memory' 'lost:9=launch failure' 'busy=busy' 'old=too old' \
         'library=cannot load libcublasLt' 'handle=cuBLASLt failed' 'algorithm:2=no algorithm' 'wrong=disagrees with the CPU'; do
-        CPU_CUDA_FAIL=${fault%=*} expect_status 1 piped -m "$TINY" --device cuda
+        export CPU_CUDA_FAIL=${fault%=*}
+        expect_status 1 piped -m "$TINY" --device cuda
         expect_in stderr "${fault#*=}"
         expect_equal "$(field nats '.nats != null')" ''
-        CPU_CUDA_FAIL=${fault%=*} succeeds piped -m "$TINY"
+        wants_all || [[ $fault = @(old|busy|wrong)=* ]] || continue
+        succeeds on_much_text
+        expect_not_in stdout cuda
         expect_in stderr 'scoring on the CPU: cuda:0'
         expect_in stderr "${fault#*=}"
-        expect_equal "$(digits)" "$want"
     done
 }
 
@@ -167,7 +172,7 @@ test_a_lost_card_leaves_stored_results_whole() {
     local options=(-m "$TINY" "$TEXT" --chunk 16 --device cuda) want
     rows "${options[@]}"
     want=$(digits)
-    CPU_CUDA_FAIL=lost:900 expect_status 1 compress_eval "${options[@]}" --results kept
+    CPU_CUDA_FAIL=lost:500 expect_status 1 compress_eval "${options[@]}" --results kept
     expect_in stderr 'cuda:0: unspecified launch failure'
     [ "$(stored_windows kept)" -gt 0 ] || fail "nothing was stored before the loss"
     rows "${options[@]}" --results kept

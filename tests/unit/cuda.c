@@ -31,10 +31,10 @@ static void add_random(draft_model *d, const char *name, size_t n_rows, size_t n
 
 static opened_model make_llama(llama_shape s) {
     g_auto(draft_model) d = draft_read("llama");
-    g_autofree char *settings =
-        g_strdup_printf("'num_hidden_layers': 1, 'num_attention_heads': 2, 'num_key_value_heads': 1, 'hidden_size': %zu,"
-                        "'intermediate_size': %zu, 'head_dim': %zu, 'vocab_size': %zu",
-                        s.dim, s.hidden, s.head_dim, s.n_tokens);
+    g_autofree char *settings = g_strdup_printf(
+        "'num_hidden_layers': 1, 'num_attention_heads': 2, 'num_key_value_heads': 1, 'hidden_size': %zu,"
+        "'intermediate_size': %zu, 'head_dim': %zu, 'vocab_size': %zu",
+        s.dim, s.hidden, s.head_dim, s.n_tokens);
     draft_set(&d, settings);
     draft_rename(&d, "model.layers.1.", NULL);
     add_random(&d, "embed_tokens", s.n_tokens, s.dim, 1);
@@ -56,7 +56,8 @@ static opened_model make_llama(llama_shape s) {
 /* `fast` is held to int8, which these shapes are too narrow to get by themselves. */
 static engine *open_on(const char *device_name, const model *m, engine_precision precision) {
     errbuf err;
-    engine_options options = {precision, device_name, precision == PRECISION_FAST ? CUDA_KERNELS_INT8 : NULL, .n_threads = 1};
+    engine_options options = {precision, device_name, precision == PRECISION_FAST ? CUDA_KERNELS_INT8 : NULL,
+                              .n_threads = 1};
     engine *e = engine_open(m, &options, &err);
     assert_ok(e, &err);
     return e;

@@ -79,6 +79,7 @@ void card_free_matrix(G_GNUC_UNUSED device *d, matrix m) {
 
 void card_replace(matrix m, held_view rows, matrix_form form) {
     card_matrix *own = as_card_matrix(m);
+    g_assert(is_whole_matrix(m));
     held_clear(&own->rows);
     held_clear(&own->addend);
     own->rows = rows;
@@ -91,19 +92,20 @@ view card_read(card *c, matrix m) {
         card_transform_rows(c, (row_job){own->n_rows, m.n_columns, .in = own->addend.view, .out = own->rows.view,
                                          .scale = 1, .accumulates = true});
     held_clear(&own->addend);
-    return own->rows.view;
+    return own->form == FORM_EMPTY ? own->rows.view : view_from_row(own->rows.view, m.first_row);
 }
 
 view card_floats(card *c, matrix m) {
     card_matrix *own = as_card_matrix(m);
-    view old = card_read(c, m);
-    if (own->form == FORM_FLOATS)
-        return old;
-    held_view floats = held_new(c, own->n_rows, m.n_columns, CELL_FLOAT32);
-    if (own->form != FORM_EMPTY)
-        card_transform_rows(c, (row_job){own->n_rows, m.n_columns, .in = old, .out = floats.view, .scale = 1});
-    card_replace(m, floats, FORM_FLOATS);
-    return floats.view;
+    if (own->form != FORM_FLOATS) {
+        held_view floats = held_new(c, own->n_rows, m.n_columns, CELL_FLOAT32);
+        if (own->form != FORM_EMPTY)
+            card_transform_rows(c, (row_job){own->n_rows, m.n_columns, own->rows.view, .out = floats.view, .scale = 1});
+        held_clear(&own->rows);
+        own->rows = floats;
+        own->form = FORM_FLOATS;
+    }
+    return card_read(c, m);
 }
 
 void card_download_rows(device *d, float *out, matrix in, const uint32_t *rows, size_t n_rows) {

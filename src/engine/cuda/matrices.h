@@ -47,10 +47,14 @@ static inline card_matrix *as_card_matrix(matrix m) {
     return m.values;
 }
 
+static inline bool is_whole_matrix(matrix m) {
+    return m.n_rows == as_card_matrix(m)->n_rows;
+}
+
 view card_read(card *c, matrix m);
 /* The matrix as plain float32, to read or to write. */
 view card_floats(card *c, matrix m);
-void card_replace(matrix m, held_view rows, matrix_form form); /* Takes the rows over. */
+void card_replace(matrix m, held_view rows, matrix_form form); /* Of a whole matrix. Takes the rows over. */
 /* What values between two products are kept in. */
 cell_type card_narrow_type(const card *c);
 

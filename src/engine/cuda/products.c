@@ -2,15 +2,6 @@
 #include "engine/cuda/operations.h"
 #include "engine/cuda/weights.h"
 
-static bool fills_matrix(const product *p) {
-    return p->out.n_rows == as_card_matrix(p->out)->n_rows;
-}
-
-/* Of the matrix of which out is a part. */
-static view place_of_out(const product *p, view whole) {
-    return view_from_row(whole, fills_matrix(p) ? 0 : p->first_row);
-}
-
 static cell_type type_of_stored(const card *c, const operand *x, const product *p) {
     bool needs_floats = as_card_matrix(p->out)->role == FOR_ROUTER || card_makes_sharp_scores(c, p->weights);
     return needs_floats && product_type(x) == CELL_FLOAT16 ? CELL_FLOAT32 : product_type(x);
@@ -30,26 +21,26 @@ static void store_together(card *c, const operand *x, const product *products, s
         const product *p = &products[i];
         held_view part = held_share(&results);
         part.view = weight_group_result(&g, c, results.view, i);
-        if (fills_matrix(p)) {
+        if (is_whole_matrix(p->out)) {
             card_replace(p->out, part, FORM_PRODUCT);
             as_card_matrix(p->out)->origin = p->weights;
             continue;
         }
         /* Float32 rounds nothing more, so it does not matter whether an expert has all the rows. */
-        card_transform_rows(c, (row_job){p->out.n_rows, p->out.n_columns, part.view,
-                                         .out = place_of_out(p, card_floats(c, p->out)), .scale = 1});
+        card_transform_rows(
+            c, (row_job){p->out.n_rows, p->out.n_columns, part.view, .out = card_floats(c, p->out), .scale = 1});
         held_clear(&part);
     }
 }
 
 static void add(card *c, const operand *x, const product *p) {
-    view sums = place_of_out(p, card_floats(c, p->out));
+    view sums = card_floats(c, p->out);
     g_auto(weight_group) g = {0};
     weight_group_add(&g, p->weights);
     weight_group_prepare(&g, c, x->rows.view.type);
     g_auto(held_view) results = weight_group_multiply(&g, c, x, p->first_row, p->out.n_rows, product_type(x));
     results.view = weight_group_result(&g, c, results.view, 0);
-    if (p->scale == 1 && fills_matrix(p))
+    if (p->scale == 1 && is_whole_matrix(p->out))
         as_card_matrix(p->out)->addend = held_share(&results);
     else
         card_transform_rows(c, (row_job){p->out.n_rows, p->out.n_columns, results.view, .out = sums, .scale = p->scale,
@@ -59,9 +50,11 @@ static void add(card *c, const operand *x, const product *p) {
 static void activate(card *c, const operand *x, const product *p) {
     const feed_forward *feed = p->feed;
     card_matrix *out = as_card_matrix(p->out);
-    if (out->form == FORM_EMPTY && card_narrow_type(c) == CELL_FLOAT16)
-        card_replace(p->out, held_new(c, out->n_rows, p->out.n_columns, CELL_FLOAT16), FORM_PACKED);
-    view hidden = place_of_out(p, out->form == FORM_PACKED ? out->rows.view : card_floats(c, p->out));
+    if (out->form == FORM_EMPTY && card_narrow_type(c) == CELL_FLOAT16) {
+        out->rows = held_new(c, out->n_rows, p->out.n_columns, CELL_FLOAT16);
+        out->form = FORM_PACKED;
+    }
+    view hidden = out->form == FORM_PACKED ? card_read(c, p->out) : card_floats(c, p->out);
 
     g_auto(weight_group) g = {0};
     if (feed->gate.weights)
@@ -82,8 +75,9 @@ static void activate(card *c, const operand *x, const product *p) {
 
 static size_t count_joinable(const product *products, size_t n_products) {
     size_t n = 0;
-    while (n < MIN(n_products, WEIGHTS_MOST_PARTS) && products[n].kind == PRODUCT_STORE && fills_matrix(&products[n]) &&
-           products[n].first_row == products->first_row && products[n].out.n_rows == products->out.n_rows)
+    while (n < MIN(n_products, WEIGHTS_MOST_PARTS) && products[n].kind == PRODUCT_STORE &&
+           is_whole_matrix(products[n].out) && products[n].first_row == products->first_row &&
+           products[n].out.n_rows == products->out.n_rows)
         n++;
     return n;
 }

@@ -80,7 +80,7 @@ operand *card_new_operand(device *d, matrix in, const normalizer *n, const uint3
     card *c = as_card(d);
     card_matrix *own = as_card_matrix(in);
     cell_type type = operand_type(c, in.n_columns, n, role);
-    bool is_normed = n && n->kind != NORM_NONE, is_whole = !rows && n_rows == in.n_rows;
+    bool is_normed = n && n->kind != NORM_NONE, is_whole = !rows && n_rows == own->n_rows;
     operand *x = g_memdup2(&(operand){.n_rows = n_rows}, sizeof *x);
     if (own->form == FORM_PACKED && type == CELL_FLOAT16 && is_whole && !is_normed) {
         x->rows = held_share(&own->rows);
