@@ -113,7 +113,6 @@ struct device {
     const char *kernels_name;
     size_t batch_tokens;   /* Before batch_growth(). */
     bool rounds_to_8_bits; /* Set by a card that does. */
-    bool takes_parts;      /* Each operation accepts what matrix_rows() gives. A card makes its own pieces. */
     bool is_full;          /* wait() failed for want of memory, so a smaller batch may succeed. */
     void (*close)(device *d);
 

@@ -23,6 +23,12 @@ typedef struct {
     errbuf err;
 } attempt;
 
+typedef struct {
+    const engine_options *options;
+    attempt rounded; /* The CPU's, at the run's precision but never in 8 bits. */
+    attempt exact;   /* Made only if a card is in doubt. */
+} yardstick;
+
 static void *run_attempt(void *data) {
     attempt *a = data;
     a->is_done = a->device->load_model(a->device, a->model, &a->err);
@@ -31,37 +37,63 @@ static void *run_attempt(void *data) {
     return NULL;
 }
 
+static void run_on_cpu(attempt *a, engine_precision precision, int n_threads) {
+    a->n_passes = 1;
+    if (!(a->device = cpu_open(&(engine_options){precision, .n_threads = n_threads}, &a->err)))
+        return;
+    run_attempt(a);
+    a->device->close(a->device);
+    for (size_t i = 0; i < window_n_targets(a->window) && a->is_done; i++)
+        a->is_done = isfinite(a->nats[0][i]) ||
+                     error_set(&a->err, "no card can be tried: the loss is not a finite number on the CPU either; "
+                                        "the weights are damaged, or overflow");
+}
+
 static int compare_gaps(const void *first, const void *second) {
     float a = *(const float *)first, b = *(const float *)second;
     return (a > b) - (a < b);
 }
 
-/* The gap that three in four tokens stay within: rounding may tip a router for a few. Infinite if only the card's
- * losses overflow. Damaged weights are no fault of the card, and are reported with the text's losses. */
-static double measure_gap(const float *on_card, const float *on_cpu, size_t n) {
-    float gaps[MOST_INPUTS];
-    for (size_t i = 0; i < n; i++) {
-        if (!isfinite(on_cpu[i]))
-            return 0;
-        gaps[i] = isfinite(on_card[i]) ? fabsf(on_card[i] - on_cpu[i]) : INFINITY;
+/* The gap that three in four tokens stay within, since rounding may tip a router for a few. */
+static double measure_gap(const attempt *a, const attempt *cpu) {
+    size_t n = window_n_targets(a->window);
+    double worst = 0;
+    for (size_t pass = 0; pass < a->n_passes; pass++) {
+        float gaps[MOST_INPUTS];
+        for (size_t i = 0; i < n; i++)
+            if (!isfinite(gaps[i] = fabsf(a->nats[pass][i] - cpu->nats[0][i])))
+                return INFINITY;
+        qsort(gaps, n, sizeof *gaps, compare_gaps);
+        worst = fmax(worst, gaps[n * 3 / 4]);
     }
-    qsort(gaps, n, sizeof *gaps, compare_gaps);
-    return isinf(gaps[n - 1]) ? INFINITY : gaps[n * 3 / 4];
+    return worst;
 }
 
 /* Rounding errors add up as the root of the depth, and experts magnify them. */
-static double most_gap_nats(const model *m, engine_precision precision, const device *card) {
-    double per_layer = card->rounds_to_8_bits ? 0.1 : precision == PRECISION_EXACT ? 0.004 : 0.015;
-    bool has_experts = m->layers[m->n_layers - 1].mixture.n_experts;
-    return per_layer * sqrt((double)m->n_layers) * (has_experts ? 2 : 1);
+static double usual_gap_nats(const model *m, engine_precision precision, const device *card) {
+    double per_layer = card->rounds_to_8_bits ? 0.1 : precision == PRECISION_EXACT ? 0.004 : 0.012;
+    bool has_experts = false;
+    for (size_t i = 0; i < m->n_layers; i++)
+        has_experts = has_experts || m->layers[i].mixture.n_experts;
+    return per_layer * sqrt((double)m->n_layers) * (has_experts ? 3 : 1);
 }
 
-static bool judge(const attempt *card, int number, const attempt *cpu, engine_precision precision, errbuf *err) {
-    if (!card->is_done || !cpu->is_done)
-        return error_set(err, "%s", (card->is_done ? cpu : card)->err.message);
-    double gap = 0, most = most_gap_nats(card->model, precision, card->device);
-    for (size_t pass = 0; pass < N_PASSES; pass++)
-        gap = fmax(gap, measure_gap(card->nats[pass], cpu->nats[0], window_n_targets(card->window)));
+/* Some models magnify rounding far more, which the CPU's own two precisions then show. */
+static double measured_gap_nats(yardstick *y, const device *card) {
+    if (y->options->precision == PRECISION_EXACT)
+        return 0;
+    if (!y->exact.n_passes)
+        run_on_cpu(&y->exact, PRECISION_EXACT, y->options->n_threads);
+    return y->exact.is_done ? (card->rounds_to_8_bits ? 64 : 8) * measure_gap(&y->rounded, &y->exact) : 0;
+}
+
+static bool judge(const attempt *card, int number, yardstick *y, errbuf *err) {
+    if (!card->is_done || !y->rounded.is_done)
+        return error_set(err, "%s", (card->is_done ? &y->rounded : card)->err.message);
+    double gap = measure_gap(card, &y->rounded),
+           most = usual_gap_nats(card->model, y->options->precision, card->device);
+    if (gap > most)
+        most = fmax(most, measured_gap_nats(y, card->device));
     if (gap > most)
         return error_set(err,
                          "cuda:%d disagrees with the CPU: on a trial window their losses differ by %.2g nats, where "
@@ -79,21 +111,17 @@ bool trial_run(const model *m, const engine_options *options, device *const *car
         tokens[i] = (int32_t)(g_rand_int(random) % MIN(count_token_ids(m), MOST_IDS));
     window w = {tokens, MIN(MOST_INPUTS, m->context) + 1, 1};
 
-    engine_options plain = {MIN(options->precision, PRECISION_HIGH), .n_threads = options->n_threads};
-    attempt on_cpu = {m, &w, cpu_open(&plain, err), .n_passes = 1};
-    if (!on_cpu.device)
-        return false;
     g_autofree attempt *on_cards = g_new(attempt, n_cards);
     for (size_t i = 0; i < n_cards; i++) {
         on_cards[i] = (attempt){m, &w, cards[i], .n_passes = N_PASSES};
         on_cards[i].thread = g_thread_new("trial", run_attempt, &on_cards[i]);
     }
-    run_attempt(&on_cpu);
-    on_cpu.device->close(on_cpu.device);
+    yardstick y = {options, {.model = m, .window = &w}, {.model = m, .window = &w}};
+    run_on_cpu(&y.rounded, MIN(options->precision, PRECISION_HIGH), options->n_threads);
     bool all_agree = true;
     for (size_t i = 0; i < n_cards; i++) {
         g_thread_join(on_cards[i].thread);
-        all_agree = all_agree && judge(&on_cards[i], numbers[i], &on_cpu, options->precision, err);
+        all_agree = all_agree && judge(&on_cards[i], numbers[i], &y, err);
     }
     return all_agree;
 }

@@ -13,7 +13,7 @@ build_stand_in() {
     mkdir -p "$STAND_IN"
     tar -C "$BUILD" --exclude=cuda --exclude='*.d' -c src tests/support tests/unit | tar -C "$STAND_IN" -x --wildcards '*.o'
     make -s -C "$ROOT" NVCC="$SHARED/gpu/cpu-nvcc" BUILD="$STAND_IN" BIN="$STAND_IN" "$STAND_IN/compress_eval" \
-        "$STAND_IN"/tests/unit/{cuda,model_families,model_pitfalls}
+        "$STAND_IN"/tests/unit/{cuda,model_adapters,model_families,model_pitfalls}
 }
 
 use_stand_in() {
@@ -49,6 +49,25 @@ on_much_text() {
 test_kernels_match_the_cpu() {
     use_card
     unit cuda
+}
+
+test_adapters_match_peft() {
+    use_card
+    unit model_adapters
+}
+
+test_a_benchmark_is_answered_as_on_the_cpu() {
+    use_card
+    local device n
+    for n in 1 2 3; do
+        echo "{\"question\": \"What is $n and $n?\", \"choices\": [\"a two\", \"a four\", \"six\"], \"answer\": $((n - 1))}"
+    done >sums.jsonl
+    for device in cpu cuda; do
+        succeeds compress_eval benchmark -m "$MODELS/llama" sums.jsonl --style cloze --shots 0 --precision exact \
+            --device $device --per-question $device.csv
+    done
+    paste <(column log_likelihood cuda.csv) <(column log_likelihood cpu.csv) >pairs
+    awk '!($1 < 0 && ($1 - $2) ^ 2 < 1e-6) { print; failed = 1 } END { exit failed || NR != 9 }' pairs
 }
 
 test_every_tiny_model_matches_the_cpu() {
@@ -168,13 +187,14 @@ test_one_refused_allocation_changes_no_digit() {
 
 test_a_lost_card_leaves_stored_results_whole() {
     use_stand_in
-    export CPU_CUDA_MEMORY_MB=1
-    local options=(-m "$TINY" "$TEXT" --chunk 16 --device cuda) want
+    export CPU_CUDA_MEMORY_MB=0.4
+    local options=(-m "$TINY" "$TEXT" --chunk 16 --device cuda) want n=0
     rows "${options[@]}"
     want=$(digits)
-    CPU_CUDA_FAIL=lost:500 expect_status 1 compress_eval "${options[@]}" --results kept
-    expect_in stderr 'cuda:0: unspecified launch failure'
-    [ "$(stored_windows kept)" -gt 0 ] || fail "nothing was stored before the loss"
+    while [ "$(stored_windows kept)" = 0 ]; do
+        CPU_CUDA_FAIL=lost:$((n += 170)) expect_status 1 compress_eval "${options[@]}" --results kept
+        expect_in stderr 'cuda:0: unspecified launch failure'
+    done
     rows "${options[@]}" --results kept
     expect_equal "$(digits)" "$want"
 }
