@@ -36,8 +36,7 @@ static void add_dense_rows(const pass *p, const layer *l) {
 
 /* The hidden values are the widest of all, so a very long window goes through in parts, unless its rows look back. */
 static void add_dense(const pass *p, const layer *l) {
-    bool is_parted = p->device->takes_parts && !l->feed_shift.width;
-    size_t n_rows = p->x.n_rows, n_parts = is_parted ? MAX(n_rows / p->device->batch_tokens, 1) : 1;
+    size_t n_rows = p->x.n_rows, n_parts = l->feed_shift.width ? 1 : MAX(n_rows / p->device->batch_tokens, 1);
     for (size_t first = 0, step = divide_up(n_rows, n_parts); first < n_rows; first += step) {
         pass part = *p;
         part.x = matrix_rows(p->x, first, MIN(step, n_rows - first));

@@ -93,7 +93,7 @@ static const struct {
     {"per-question", AT(per_question), BENCHMARK, "FILE", "Write each choice's log-likelihood as CSV"},
 
     {"precision", AT(precision), RUN, "NAME", "exact, high (default) or fast"},
-    {"device", AT(device), RUN, "NAME", "auto (default) or cpu; a GPU scores through --server"},
+    {"device", AT(device), RUN, "NAME", "auto (default), cpu, cuda, or cards by number: cuda:0,1"},
     {"kernels", AT(kernels), RUN, "NAME", "Force a kernel set (default: the best that this machine runs)"},
     {"threads", AT(threads), RUN, "N", "Threads to use (default: all that this process may)"},
 

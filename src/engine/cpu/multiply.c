@@ -27,7 +27,7 @@ static void run_blocks(const void *kernels, const block *blocks, size_t n_blocks
                        worker *w) {
     for (const block *b = blocks; b < blocks + n_blocks; b++) {
         const product *p = b->owner;
-        matrix out = {matrix_row(p->out, 0) + b->first_out, p->out.n_rows, b->n_outs, p->out.stride, p->out.type};
+        matrix out = {matrix_row(p->out, 0) + b->first_out, p->out.n_rows, b->n_outs, p->out.stride, 0};
         block_multiply(kernels, b, first_row, n_rows,
                        (block_receiver){write_tile, &(destination){kernels, p, out}, out}, w);
     }

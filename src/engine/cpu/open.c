@@ -54,7 +54,7 @@ static matrix new_matrix(device *d, size_t n_rows, size_t n_columns, G_GNUC_UNUS
     /* An odd number of cache lines keeps the rows of a column in different cache sets. */
     size_t stride = (divide_up(n_columns, CACHE_LINE_FLOATS) | 1) * CACHE_LINE_FLOATS;
     float *values = cpu_acquire(as_cpu(d), n_rows * stride * sizeof *values);
-    return (matrix){values, n_rows, n_columns, stride, ELEMENT_FLOAT32};
+    return (matrix){values, n_rows, n_columns, stride, 0};
 }
 
 static matrix new_sums(device *d, size_t n_rows, size_t n_columns) {
@@ -93,7 +93,6 @@ device *cpu_open(const engine_options *options, errbuf *err) {
     c->device = (device){
         .kernels_name = kernels->name,
         .batch_tokens = CLAMP(c->n_threads * BATCH_TOKENS_PER_THREAD, MIN_BATCH_TOKENS, MAX_BATCH_TOKENS),
-        .takes_parts = true,
         .close = close_cpu,
         .load_model = load_model,
         .begin_batch = begin_batch,
