@@ -67,7 +67,7 @@ typedef struct {
     size_t width;
     const float *taps; /* [width, n_channels], or [width, group, n_channels] */
     const float *bias; /* [n_channels]; may be NULL. */
-    bool has_silu;     /* After the sum. */
+    bool has_silu;     /* After the sum. Never with groups. */
     size_t group;      /* Of neighbouring channels; 0 for none. */
 } convolution;
 

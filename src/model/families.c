@@ -263,7 +263,7 @@ const family families[] = {
          "moe_latent_size": null, "n_group": 1, "topk_group": 1, "routed_scaling_factor": 1, "norm_topk_prob": true),
      .gguf_defaults = STRINGIZE("num_local_experts": null, "topk_group": null, "norm_topk_prob": false)},
 
-    {.name = "lfm2", .other_names = "lfm2_vl", .gguf_names = "lfm2", .names = lfm_names, .traits = HEAD_NORMS,
+    {.name = "lfm2", .gguf_names = "lfm2", .names = lfm_names, .traits = HEAD_NORMS,
      .recurrence = MIXER_SHORT_CONV, .mend = quirks_lfm,
      .keys = LFM_KEYS STRINGIZE("rms_norm_eps": "norm_eps", "intermediate_size": "intermediate_size|block_ff_dim",
          "tie_word_embeddings": "tie_word_embeddings|tie_embedding"),

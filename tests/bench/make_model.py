@@ -142,11 +142,15 @@ def to_bf16(values):
 
 
 def write_weights(path, config, seed):
-    shapes = list(model_shapes(config))
+    shapes = [(f"{name}.weight", shape) for name, shape in model_shapes(config)]
+    return write_tensors(path, shapes, 0 if config["model_type"] == "gemma3_text" else 1, seed)
+
+
+def write_tensors(path, shapes, unit_gain, seed):
     header, offset = {"__metadata__": {"format": "pt"}}, 0
     for name, shape in shapes:
         end = offset + 2 * math.prod(shape)
-        header[f"{name}.weight"] = {"dtype": "BF16", "shape": shape, "data_offsets": [offset, end]}
+        header[name] = {"dtype": "BF16", "shape": shape, "data_offsets": [offset, end]}
         offset = end
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
@@ -154,7 +158,6 @@ def write_weights(path, config, seed):
     # Drawing from a table of normal values is several times quicker than making each one.
     random = np.random.default_rng(seed)
     normal = to_bf16(random.normal(0, 0.02, 1 << 16))
-    unit_gain = 0 if config["model_type"] == "gemma3_text" else 1
     with open(path, "wb") as out:
         out.write(struct.pack("<Q", len(text)) + text)
         for _, shape in shapes:

@@ -11,7 +11,6 @@ struct row_maker {
     matrix out, in, shared;
     const uint32_t *rows;
     const float *weights;
-    const convolution *conv;
     size_t n_heads, head_dim;
     float scale;
     const kernel_set *kernels;
@@ -26,34 +25,6 @@ static void make_some(const void *data, size_t item, G_GNUC_UNUSED worker *w) {
 static void make_all(device *d, row_maker job) {
     job.kernels = as_cpu(d)->kernels;
     cpu_for_each(as_cpu(d), divide_up(job.out.n_rows, ROWS_PER_ITEM), make_some, &job);
-}
-
-static void add_grouped_taps(const row_maker *job, float *out, const float *in, const float *taps) {
-    size_t n = job->out.n_columns, group = job->conv->group;
-    for (size_t first = 0; first < n; first += group)
-        for (size_t i = 0; i < group; i++)
-            job->kernels->add_scaled(out + first, taps + i * n + first, in[first + i], group);
-}
-
-static void convolve_row(const row_maker *job, size_t row, float *out) {
-    static const feed_forward silu = {.activation = ACTIVATION_SILU};
-    const convolution *c = job->conv;
-    size_t n = job->out.n_columns;
-    if (c->bias)
-        memcpy(out, c->bias, n * sizeof *out);
-    else
-        memset(out, 0, n * sizeof *out);
-    for (size_t age = 0; age < c->width && row != NO_ROW_BEFORE; age++, row = job->rows[row])
-        if (c->group)
-            add_grouped_taps(job, out, matrix_row(job->in, row), c->taps + age * c->group * n);
-        else
-            job->kernels->add_product(out, matrix_row(job->in, row), c->taps + age * n, n);
-    if (c->has_silu)
-        job->kernels->activate(out, out, NULL, n, &silu);
-}
-
-void cpu_convolve(device *d, const convolution *c, const batch *b, matrix out, matrix in) {
-    make_all(d, (row_maker){convolve_row, out, in, .rows = b->indices.rows_before, .conv = c});
 }
 
 static void join_row(const row_maker *job, size_t row, float *out) {
