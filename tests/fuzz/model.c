@@ -7,11 +7,11 @@ enum { MAX_CHANGES = 6 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const char values[] =
-    "[null, true, false, -1, 0, 0.25, 0.5, 1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 48, 512, "
-    "2048, 1e6, 1e9, 1e-38, 1e38, 1e300, \"\", \"yarn\", \"longrope\", \"proportional\", "
-    "\"full_attention\", \"sliding_attention\", \"linear_attention\", [0, 1], [2, 1, 1, 2, 1], "
-    "[true, true, true, true, true], {\"1\": {\"head_dim\": 4, \"num_key_value_heads\": 4}}]";
+static const char values[] = "[null, true, false, -1, 0, 0.25, 0.5, 1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 48, 512, "
+                             "2048, 1e6, 1e9, 1e-38, 1e38, 1e300, \"\", \"yarn\", \"longrope\", \"proportional\", "
+                             "\"full_attention\", \"sliding_attention\", \"linear_attention\", \"dynamic\", \"conv\", "
+                             "\"moe\", \"xielu\", [0, 1], [2, 1, 1, 2, 1], "
+                             "[true, true, true, true, true], {\"1\": {\"head_dim\": 4, \"num_key_value_heads\": 4}}]";
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -46,9 +46,18 @@ static bool set_nested(json_t *container, size_t *countdown, json_t *value) {
 /* So that the settings which a config leaves out can be changed too. */
 static void spell_out_defaults(draft_model *d) {
     json_t *config = json_object_get(d->config, "text_config") ? json_object_get(d->config, "text_config") : d->config;
-    for (const family *f = families; f < families + n_families; f++)
-        if (g_str_equal(f->name, json_text_at(config, "model_type", "")) && !json_object_get(config, "n_embd"))
-            json_object_update_missing_new(config, config_defaults(f));
+    for (const family *f = families; f < families + n_families; f++) {
+        if (!g_str_equal(f->name, json_text_at(config, "model_type", "")))
+            continue;
+        g_autoptr(json_t) defaults = config_defaults(f), keys = config_keys(f);
+        const char *setting;
+        json_t *value;
+        json_object_foreach (defaults, setting, value) {
+            g_auto(GStrv) spellings = g_strsplit(json_text_at(keys, setting, setting), "|", -1);
+            if (spellings[0] && !json_object_get(config, spellings[0]))
+                json_object_set(config, spellings[0], value);
+        }
+    }
 }
 
 static void score(const model *m, engine_precision precision) {

@@ -298,6 +298,23 @@ TEST(dynamic_rope_keeps_only_the_tables_in_use) {
     assert_int_equal(tables->len, 2);
 }
 
+/* Before llama.cpp parted them, a head's keys and values were one matrix, and the stated widths were a head's. */
+TEST(an_early_deepseek_gguf_has_one_matrix_for_keys_and_values) {
+    g_auto(draft_model) d = draft_read("deepseek_v3.gguf"), folder = draft_read("deepseek_v3");
+    for (size_t i = 0; i < 2; i++) {
+        g_autofree char *from = g_strdup_printf("model.layers.%zu.self_attn.kv_b_proj.weight", i);
+        g_autofree char *to = g_strdup_printf("blk.%zu.attn_kv_b.weight", i);
+        memcpy(draft_add(&d, to, 48, 10)->values, draft_find(&folder, from)->values, 480 * sizeof(float));
+        for (const char *letter = "kv"; *letter; letter++) {
+            g_autofree char *parted = g_strdup_printf("blk.%zu.attn_%c_b.", i, *letter);
+            draft_rename(&d, parted, NULL);
+        }
+    }
+    draft_set(&d, "'deepseek2.attention.key_length_mla': null, 'deepseek2.attention.value_length_mla': null, "
+                  "'deepseek2.attention.key_length': 11, 'deepseek2.attention.value_length': 5");
+    assert_scores_as(&d, "deepseek_v3.gguf");
+}
+
 /* The following change llama.cpp's conversions as Ollama's convert and llama/compat folders show its own to differ. */
 
 static void rename_keys(draft_model *d, const char *from, const char *to) {
@@ -389,6 +406,7 @@ int main(void) {
         cmocka_unit_test(a_head_counts_unless_it_is_tied_and_wholly_a_copy),
         cmocka_unit_test(a_key_counts_only_where_its_family_reads_it),
         cmocka_unit_test(dynamic_rope_keeps_only_the_tables_in_use),
+        cmocka_unit_test(an_early_deepseek_gguf_has_one_matrix_for_keys_and_values),
         cmocka_unit_test(ollamas_gemma3_is_mended_as_ollama_mends_it),
         cmocka_unit_test(ollamas_gpt_oss_has_other_names),
         cmocka_unit_test(ollamas_olmo3_states_its_magnitude),

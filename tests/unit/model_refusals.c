@@ -57,6 +57,13 @@ TEST(impossible_settings_are_named) {
         {"qwen2", "'layer_types': ['full_attention']", "an item for each layer"},
         {"mixtral", "'num_experts_per_tok': 5", "num_experts_per_tok is 5, not a whole number from 1 to 4"},
         {"gemma4", "'text_config': {'num_kv_shared_layers': 5}", "layer 0 is to reuse the keys"},
+        {"deepseek_v3", "'n_group': 3", "n_group is 3, not one that parts the experts evenly"},
+        {"deepseek_v3", "'topk_group': 1", "topk_group is 1, not enough groups"},
+        {"deepseek_v3", "'scoring_func': 'softmax'", "scoring of experts \"softmax\""},
+        {"deepseek_v32", "'index_head_dim': 2", "index_head_dim is 2,"},
+        {"nemotron_h", "'hybrid_override_pattern': 'M-X-'", "hybrid_override_pattern is \"M-X-\","},
+        {"nemotron_h", "'mamba_hidden_act': 'relu'", "mamba_hidden_act is \"relu\","},
+        {"rwkv7", "'attn': {'layers': [1]}", "RWKV with attention layers"},
         {"qwen3_5_moe", "'linear_num_key_heads': 4", "6 heads cannot share 4 key heads"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
@@ -93,8 +100,9 @@ static void assert_every_tensor_is_needed(const char *name) {
 }
 
 TEST(any_missing_tensor_is_named) {
-    static const char *const names[] = {"gpt2",        "gpt_neox",   "phi",  "phi3",        "mixtral",
-                                        "qwen3_5_moe", "gemma4_moe", "glm4", "gemma2.gguf", "qwen3.gguf"};
+    static const char *const names[] = {"gpt2",        "gpt_neox",   "phi",          "phi3",           "mixtral",
+                                        "qwen3_5_moe", "gemma4_moe", "glm4",         "gemma2.gguf",    "zaya",
+                                        "rwkv7",       "lfm2",       "deepseek_v32", "nemotron_h_moe", "qwen3.gguf"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         assert_every_tensor_is_needed(names[i]);
 }
@@ -128,6 +136,10 @@ TEST(an_unknown_gguf_is_told_from_a_damaged_one) {
     g_auto(draft_model) d = draft_read("llama.gguf");
     draft_add(&d, "blk.0.attn_sub_norm.weight", 1, 64);
     assert_refused(&d, UNKNOWN_GGUF, "blk.0.attn_sub_norm.weight is unused");
+
+    g_auto(draft_model) deepseek_v2 = draft_read("deepseek_v3.gguf");
+    draft_rename(&deepseek_v2, "blk.1.exp_probs_b", NULL);
+    assert_refused(&deepseek_v2, UNKNOWN_GGUF, "scoring of experts");
 
     g_auto(opened_model) sound = tiny_open("llama.gguf");
     assert_false(model_is_unknown_gguf(sound.checkpoint));
