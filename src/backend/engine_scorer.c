@@ -26,6 +26,7 @@ scorer *engine_scorer_new(checkpoint *c, checkpoint *adapter, model *m) {
     s->base = (scorer){
         .kind = ENGINE_SCORER,
         .context = m->context,
+        .stated_context = m->stated_context,
         .size_bytes = checkpoint_size_bytes(c) + (adapter ? checkpoint_size_bytes(adapter) : 0),
         .n_parameters = m->n_parameters,
         .cache_bytes_per_token = model_measure_cache(m).bytes_per_token,

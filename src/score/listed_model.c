@@ -51,6 +51,7 @@ static void take_facts(listed_model *listed, const model_facts *facts, const sco
     listed->made_by = facts->made_by;
     listed->made_by.training = training_complete(training_from_name(&listed->id), facts->made_by.training);
     listed->context = facts->context;
+    listed->own_chunk = facts->stated_context ? MIN(facts->stated_context, facts->context) : facts->context;
     listed->files = listed->path && !options->server ? model_files_look(listed->path).stamp : (digest){0};
 }
 
@@ -80,7 +81,8 @@ bool listed_model_identify(listed_model *listed, const scored_model_options *opt
     scored_model *s = listed->scored;
     if (options->needs_digest)
         scored_model_take_digests(s);
-    model_facts facts = {s->made_by, scored_model_context(s), training_state_stamp(listed->path)};
+    model_facts facts = {s->made_by, scored_model_context(s), s->scorer->stated_context,
+                         training_state_stamp(listed->path)};
     facts.made_by.training = options->server ? (training_point){0} : training_from_state(listed->path);
     take_facts(listed, &facts, options);
     listed->has_digests = options->needs_digest;

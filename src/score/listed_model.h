@@ -12,6 +12,7 @@ typedef struct {
     digest place, files;      /* As in planned_task. */
     provenance made_by;       /* Has a scorer once the model is identified. */
     bool has_digests;         /* Those of made_by. */
+    size_t own_chunk;         /* For a protocol that takes the context from the model's settings. */
     size_t context;           /* The longest chunk. */
     scored_model *scored;     /* While it is loaded. */
     model_trouble trouble;

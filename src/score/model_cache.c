@@ -42,8 +42,9 @@ static bool take_entry(const char *line, size_t size_bytes, G_GNUC_UNUSED const 
     lookup *l = data;
     g_autoptr(json_t) entry = json_loadb(line, size_bytes, 0, NULL);
     const json_t *paths = json_object_get(entry, "paths");
-    *l->facts = (model_facts){provenance_from_json(entry), journal_count_at(entry, "context"),
-                              l->path ? training_state_stamp(l->path) : (digest){0}};
+    *l->facts =
+        (model_facts){provenance_from_json(entry), journal_count_at(entry, "context"),
+                      journal_count_at(entry, "stated_context"), l->path ? training_state_stamp(l->path) : (digest){0}};
     digest stamp = start_stamp(l->facts->trainer_state);
     for (size_t i = 0; i < json_array_size(paths); i++) {
         g_autofree char *path = g_strcompress(or_empty(json_string_value(json_array_get(paths, i))));
@@ -73,8 +74,9 @@ void model_cache_put(const named_source *id, const scored_model *s, const scored
         stamp = digest_join(stamp, watched->stamp);
     }
     char hex[DIGEST_HEX_SIZE];
-    json_object_update_new(entry, json_pack("{so ss sI}", "paths", paths, "stamp", digest_to_hex(hex, stamp), "context",
-                                            (json_int_t)facts->context));
+    json_object_update_new(entry,
+                           json_pack("{so ss sI sI}", "paths", paths, "stamp", digest_to_hex(hex, stamp), "context",
+                                     (json_int_t)facts->context, "stated_context", (json_int_t)facts->stated_context));
     provenance_to_json(&facts->made_by, entry);
     g_autoptr(GString) lines = g_string_new(NULL);
     journal_format_header(lines, NULL);

@@ -6,7 +6,7 @@
 
 typedef struct {
     provenance made_by; /* Its training is the trainer's word alone. */
-    size_t context;
+    size_t context, stated_context;
     digest trainer_state; /* That file's stamp. */
 } model_facts;
 

@@ -97,7 +97,7 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
         t.made_by.questions = d->questions;
         t.document_list_id = d->document_list_id;
         t.text_digest = document_list_whole(d->documents)->text_digest;
-        t.made_by.chunk = has_own_chunk(r, listed) ? listed->context : g_array_index(r->chunks, size_t, i % n_chunks);
+        t.made_by.chunk = has_own_chunk(r, listed) ? listed->own_chunk : g_array_index(r->chunks, size_t, i % n_chunks);
         t.made_by.stride = windowing_make(r->options.protocol, t.made_by.chunk, r->request->stride).stride;
         g_array_append_val(tasks, t);
     }
@@ -106,7 +106,7 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
 
 static bool check_context(const run *r, const listed_model *listed, size_t context, const char *whose, errbuf *err) {
     for (size_t i = 0; i < (has_own_chunk(r, listed) ? 1 : r->chunks->len); i++) {
-        size_t chunk = has_own_chunk(r, listed) ? listed->context : g_array_index(r->chunks, size_t, i);
+        size_t chunk = has_own_chunk(r, listed) ? listed->own_chunk : g_array_index(r->chunks, size_t, i);
         if (chunk > context)
             return error_usage(err, "a chunk of %zu tokens is longer than %s context of %zu; use --chunk %zu or less",
                                chunk, whose, context, context);
@@ -160,9 +160,9 @@ static void gather_chunks(run *r) {
         const listed_model *listed = run_model(r, i);
         bool is_new = has_own_chunk(r, listed);
         for (size_t k = 0; is_new && k < r->chunks->len; k++)
-            is_new = g_array_index(r->chunks, size_t, k) != listed->context;
+            is_new = g_array_index(r->chunks, size_t, k) != listed->own_chunk;
         if (is_new)
-            g_array_append_val(r->chunks, listed->context);
+            g_array_append_val(r->chunks, listed->own_chunk);
     }
     if (!r->chunks->len)
         g_array_append_vals(r->chunks, &(size_t){DEFAULT_CHUNK}, 1);

@@ -28,6 +28,14 @@ test_protocols_match_their_tools_on_gpt2() {
     HF_HUB_OFFLINE=1 matches_tools gpt2 openai-community/gpt2
 }
 
+# The harness takes max_position_embeddings, however far the RoPE reaches.
+test_lm_eval_takes_the_context_that_is_stated() {
+    cp -r "$MODELS/qwen2" stretched
+    edit_json stretched/config.json '.rope_scaling = {type: "dynamic", factor: 4}'
+    rows -m stretched --protocol lm-eval "$TEXTS"
+    expect_equal "$(field chunk)" 2048
+}
+
 test_lm_eval_takes_stated_counts_and_the_model_s_context() {
     printf '%s\n' '{"text": " a b\n", "words": 7, "bytes": 50}' >stated.jsonl
     printf '%s\n' '{"text": " a b\n"}' >plain.jsonl

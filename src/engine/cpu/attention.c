@@ -161,27 +161,10 @@ static query_head *start_heads(const attention_job *job, query_rows p, size_t fi
     return heads;
 }
 
-static void multiply_rows(const kernel_set *k, const arithmetic *a, float *out, const word *rows, size_t row_stride,
-                          size_t n_rows, const word *panel, size_t n_values, bool accumulate) {
-    tile_product t = {.out = out,
-                      .rows = rows,
-                      .panel = panel,
-                      .out_stride = k->panel_columns,
-                      .row_stride = row_stride,
-                      .n_words = divide_up(n_values, a->granule) * (a->granule / a->values_per_word),
-                      .accumulate = accumulate,
-                      .ahead = (const char *)panel};
-    for (size_t row = 0; row < n_rows; row += k->tile_rows) {
-        a->multiply_tile(&t);
-        t.out += k->tile_rows * t.out_stride;
-        t.rows += k->tile_rows * t.row_stride;
-    }
-}
-
 static void score_rounded(const attention_job *job, const query_head *q, const packed_run *run, size_t first,
                           size_t n_keys, float *scores) {
-    multiply_rows(job->kernels, job->source.arithmetic, scores, run->keys + first * run->key_stride, run->key_stride,
-                  n_keys, q->packed, job->attention->head_dim, false);
+    kernels_multiply_rows(job->kernels, job->source.arithmetic, scores, run->keys + first * run->key_stride,
+                          run->key_stride, n_keys, q->packed, job->attention->head_dim, false);
 }
 
 /* Each score is rounded or exact by its own query and key; a tile is multiplied both ways only if it holds both. */
@@ -203,8 +186,8 @@ static void score_guarded(const attention_job *job, const query_head *q, met_run
         keys_gather(k, run->exact_keys, dim, job->rows.key, run->kv_head, dim, run->keys.rows, run->keys.n_keys);
     }
     float exact[MAX_TILE_ROWS * MAX_PANEL_COLUMNS];
-    multiply_rows(k, k->arithmetics[PRECISION_EXACT], n_small ? exact : scores,
-                  (const word *)run->exact_keys + first * dim, dim, n_keys, (const word *)q->exact, dim, false);
+    kernels_multiply_rows(k, k->arithmetics[PRECISION_EXACT], n_small ? exact : scores,
+                          (const word *)run->exact_keys + first * dim, dim, n_keys, (const word *)q->exact, dim, false);
     if (n_small)
         k->replace_large_scores(scores, exact, norms, n_keys, q->norms, MAX_ROUNDED_SCORE);
 }
@@ -232,8 +215,8 @@ static void attend_to_run(const attention_job *job, query_head *q, met_run *run,
     memset(weights + end * width, 0, (packed->n_padded - end) * width * sizeof *weights);
     word *panel = (word *)worker_floats(w, WEIGHT_PANEL, (MAX_RUN_KEYS + PANEL_TRAILER_WORDS) * width);
     kind->pack_weights(panel, weights, packed->n_padded, &q->softmax);
-    multiply_rows(k, kind, q->softmax.weighted_values, packed->values, packed->value_stride, a->value_dim, panel,
-                  packed->n_padded, true);
+    kernels_multiply_rows(k, kind, q->softmax.weighted_values, packed->values, packed->value_stride, a->value_dim,
+                          panel, packed->n_padded, true);
 }
 
 static void finish_head(const attention_job *job, query_rows p, size_t head, const query_head *q, worker *w) {

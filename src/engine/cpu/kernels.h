@@ -132,6 +132,10 @@ typedef struct {
     void (*prepare_rwkv_step)(const rwkv_step *step, const rwkv_inputs *in, size_t n);
 } kernel_set;
 
+/* out[n_rows, panel_columns] = rows x panel, or +=. Both are read and written in whole tiles. */
+void kernels_multiply_rows(const kernel_set *k, const arithmetic *a, float *out, const word *rows, size_t row_stride,
+                           size_t n_rows, const word *panel, size_t n_values, bool accumulate);
+
 /* NULL picks the best usable set. */
 const kernel_set *kernels_select(const char *name, errbuf *err);
 /* The sets that run here, best first, then NULL. Release the array with g_free(). */

@@ -34,7 +34,7 @@ void cpu_run_mamba(device *d, const mamba *net, const batch *b, mamba_rows rows)
 void cpu_run_rwkv(device *d, const rwkv *net, const batch *b, rwkv_rows rows);
 void cpu_choose_keys(device *d, const attention *a, const batch *b, indexer_rows rows);
 
-/* rearrange.c */
+/* convolution.c, rearrange.c */
 void cpu_convolve(device *d, const convolution *c, const batch *b, matrix out, matrix in);
 void cpu_join_heads(device *d, matrix out, matrix shared, matrix own, size_t n_heads);
 void cpu_add_heads(device *d, matrix out, matrix in, size_t head_dim, float scale);
