@@ -72,8 +72,11 @@ const tensor_name gpt_oss_names[N_ROLES] = {
     [ROLE_ROUTER] = {"mlp.router", NULL},
 };
 
-const tensor_name glm_moe_names[N_ROLES] = {
-    [ROLE_FEED_NORM] = {NULL, "post_attention_norm"},
+const tensor_name deepseek_names[N_ROLES] = {
+    [ROLE_FEED_NORM] = {NULL, "ffn_norm|post_attention_norm"},
+    [ROLE_SHARED_GATE] = {"mlp.shared_experts.gate_proj", NULL},
+    [ROLE_SHARED_UP] = {"mlp.shared_experts.up_proj", NULL},
+    [ROLE_SHARED_DOWN] = {"mlp.shared_experts.down_proj", NULL},
 };
 
 const tensor_name llama4_names[N_ROLES] = {

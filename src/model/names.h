@@ -116,5 +116,5 @@ extern const tensor_name usual_names[N_ROLES];
 /* Those of family_names.c. */
 extern const tensor_name gpt2_names[N_ROLES], neox_names[N_ROLES], phi_names[N_ROLES], phi3_names[N_ROLES],
     glm_names[N_ROLES], mixtral_names[N_ROLES], granite_names[N_ROLES], gemma_names[N_ROLES], qwen3_5_names[N_ROLES],
-    gpt_oss_names[N_ROLES], glm_moe_names[N_ROLES], llama4_names[N_ROLES], nemotron_names[N_ROLES], lfm_names[N_ROLES],
+    gpt_oss_names[N_ROLES], deepseek_names[N_ROLES], llama4_names[N_ROLES], nemotron_names[N_ROLES], lfm_names[N_ROLES],
     apertus_names[N_ROLES], rwkv_names[N_ROLES], zaya_names[N_ROLES];
