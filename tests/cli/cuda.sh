@@ -125,6 +125,23 @@ test_small_cards_and_two_cards_give_the_same_digits() {
     expect_in stderr 'cuda:0: out of memory'
 }
 
+# The next checkpoint opens on the card while this one is scored.
+test_a_sweep_gives_each_checkpoint_its_own_digits() {
+    use_card
+    local step want=''
+    mkdir run
+    cp -r "$MODELS/llama" run/checkpoint-1
+    cp -r "$MODELS/llama" run/checkpoint-2
+    edit_json run/checkpoint-2/config.json '.rms_norm_eps = 0.05'
+    for step in 1 2; do
+        rows -m "run/checkpoint-$step" "$TEXTS" --chunk 32 --device cuda
+        want+=$(field nats),
+    done
+    CPU_CUDA_MEMORY_MB=0.8 succeeds compress_eval -m run/checkpoint-1 -m run/checkpoint-2 "$TEXTS" --chunk 32 --device cuda \
+        --threads 8 --format jsonl
+    expect_equal "$(field nats | tr '\n' ,)" "$want"
+}
+
 test_auto_takes_a_card_for_much_text_only() {
     use_stand_in
     succeeds on_much_text
