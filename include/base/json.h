@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -21,6 +22,8 @@ json_t *json_load_python(const char *text, size_t size_bytes, json_error_t *faul
 
 /* A real, as json_parse() would give it. */
 json_t *json_from_double(double number);
+/* A real too, unless that would lose digits, as of a post's id. */
+json_t *json_from_integer(int64_t number);
 /* A string, a number or a flag as valid UTF-8, and anything else as NULL. Release with g_free(). */
 char *json_scalar_text(const json_t *value);
 /* True for a whole number from 0 to 2^53. Accepts NULL. */

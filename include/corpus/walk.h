@@ -37,8 +37,8 @@ MUST_USE bool corpus_walk_documents(const char *path, const corpus_options *opti
 enum { CORPUS_MAX_FIELDS = 64 };
 
 typedef struct {
-    /* One for each field asked for, or NULL where the record has none; keep one with json_incref(). Numbers are JSON
-     * reals, strings are valid UTF-8, and a cell of CSV is always a string. */
+    /* One for each field asked for, or NULL where the record has none; keep one with json_incref(). Numbers up to 2^53
+     * are JSON reals, strings are valid UTF-8, and a cell of CSV is always a string. */
     json_t *const *values;
     const char *field_names; /* All that it has, for messages: "id, question, choices". */
     const char *file;        /* As a place: "mmlu.tar.xz/data/test/anatomy_test.csv". */

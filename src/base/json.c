@@ -87,11 +87,18 @@ json_t *json_from_double(double number) {
     return isnan(number) ? json_null() : json_real(isinf(number) ? copysign(1e308, number) : number);
 }
 
+json_t *json_from_integer(int64_t number) {
+    const int64_t most_exact = INT64_C(1) << 53;
+    return number >= -most_exact && number <= most_exact ? json_real((double)number) : json_integer(number);
+}
+
 char *json_scalar_text(const json_t *value) {
     char number[TEXT_NUMBER_SIZE];
     if (json_is_string(value))
         return g_utf8_make_valid(json_string_value(value), (gssize)json_string_length(value));
-    if (json_is_number(value))
+    if (json_is_integer(value))
+        return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
         return g_strdup(text_from_double(number, json_number_value(value)));
     return json_is_boolean(value) ? g_strdup(json_is_true(value) ? "true" : "false") : NULL;
 }

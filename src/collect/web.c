@@ -73,7 +73,8 @@ static void take_entry(reader *r, const feed_entry *entry, const char *base) {
     g_autofree char *url = resolve(base, entry->link);
     r->n_entries++;
     /* A link to "#part" has the feed's own query, which may hold a key. */
-    g_autofree char *id = url          ? source_public_address(url, strchr(entry->link, '?'))
+    bool has_own_query = entry->link[strcspn(entry->link, "?#")] == '?';
+    g_autofree char *id = url          ? source_public_address(url, has_own_query)
                           : *entry->id ? g_strdup(entry->id)
                                        : g_strdup_printf("%s#%zu", r->pile->source->name, r->n_entries);
     if (dating_is_known(entry->date) && !pile_admits(r->pile, id, entry->date))

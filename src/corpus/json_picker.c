@@ -140,7 +140,10 @@ static bool read_number(json_picker *p, json_t **out) {
     }
     if (out) {
         g_autofree char *text = g_strndup(first, p->at - first);
-        *out = json_from_double(g_ascii_strtod(text, NULL));
+        gint64 whole;
+        *out = g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &whole, NULL)
+                   ? json_from_integer(whole)
+                   : json_from_double(g_ascii_strtod(text, NULL));
     }
     return true;
 }

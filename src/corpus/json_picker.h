@@ -1,6 +1,7 @@
 /* Checks one JSON value and builds only the fields that are asked for. Jansson can do neither: it builds all, at up to
  * 250 bytes an item, and it refuses half a surrogate pair, which Python writes and which here becomes U+FFFD. Like
- * json_parse(), this takes NaN and Infinity, and makes every number a real. Strings are not checked for UTF-8. */
+ * json_parse(), this takes NaN and Infinity, and numbers are as json_from_integer() makes them. Strings are not checked
+ * for UTF-8. */
 #pragma once
 
 #include "corpus/records.h"

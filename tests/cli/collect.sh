@@ -61,6 +61,11 @@ test_a_date_that_cannot_be_read_is_not_replaced() {
     expect_in stderr 'no record has a date in "published"'
 }
 
+test_a_long_id_keeps_its_digits() {
+    succeeds collect - <<<'{"text": "a", "id": 1234567890123456789, "date": 1791158400123456789}'
+    expect_equal "$(field id) $(field date)" "1234567890123456789 2026-10-05"
+}
+
 test_what_lies_beside_the_text_is_not_collected() {
     mkdir -p saved/{page,my}_files set
     cp "$PAGES/page.html" saved

@@ -53,7 +53,7 @@ test_an_article_that_fails_loses_no_other() {
 test_a_feed_reaches_no_other_private_address_and_shows_no_password() {
     serve_web
     echo OTHER_PORT/broen.html >site/away.location
-    feed_of OTHER_PORT/broen.html /away "file://$PWD/site/broen.html" /broen.html >site/feed
+    feed_of OTHER_PORT/broen.html /away "file://$PWD/site/broen.html" /broen.html '#a?b' >site/feed
     for proxy in "$SITE" ''; do # Unused, since no_proxy is set; but with one, names are judged and not connections.
         http_proxy=$proxy succeeds collect -v "${SITE/\/\//\/\/user:s3cr3t@}/feed?key=s3cr3t"
         expect_ids "$SITE/broen.html"

@@ -35,7 +35,7 @@ static json_t *integer_to_json(const schema_node *leaf, cursor bytes) {
     case MEANS_DECIMAL: return json_real((double)value / pow(10, leaf->scale));
     case MEANS_DATE: return time_to_json((int64_t)(int32_t)value * SECONDS_PER_DAY, 0, 0, false);
     case MEANS_TIMESTAMP: return time_to_json(0, value, leaf->scale, true);
-    default: return json_real((double)value);
+    default: return json_from_integer(value);
     }
 }
 
