@@ -18,7 +18,7 @@ reads_as_pyarrow() {
     python3 -c '
 import json, sys
 for path in sys.argv[1:]:
-    rows = [json.loads(line)["values"] for line in open(path, encoding="utf-8")]
+    rows = [json.loads(line, parse_int=float)["values"] for line in open(path, encoding="utf-8")]
     json.dump(rows, open(path, "w"), sort_keys=True)' rows/*
     sha256sum --quiet -c sums
     expect_equal "$(wc -l <sums)" "$2"
