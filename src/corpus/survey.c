@@ -11,7 +11,9 @@ typedef struct {
 
 static bool look_at_file(found_file *file, void *data) {
     surveyor *s = data;
-    if (file->content && !s->has_records)
+    if (!file->content) /* It is named when it is read. */
+        return true;
+    if (!s->has_records)
         s->has_records = form_holds_records(file, &s->fields.request);
     return s->takes_all || !file->content->has_failed;
 }

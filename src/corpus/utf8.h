@@ -4,4 +4,4 @@
 #include <stddef.h>
 
 /* The number of bytes before the first that is not UTF-8. */
-size_t utf8_valid_length(const char *bytes, size_t n_bytes);
+size_t utf8_valid_length(const char *text, size_t n_bytes);
