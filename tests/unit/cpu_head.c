@@ -20,13 +20,15 @@ static float normal(void) {
 }
 
 /* The logits of a row spread by 1 to 4 nats, but of a few by 12, which is too much to screen. All weights share a mean,
- * and n_untrained tokens in the middle have nothing else. */
-static int make_probe(int n_untrained) {
+ * and n_untrained tokens in the middle have nothing else. The last token's own weights are `loudness` times as large.
+ */
+static int make_probe(int n_untrained, float loudness) {
     g_random_set_seed(1);
     g_auto(draft_model) draft = draft_read("llama");
     float *weights = draft_add(&draft, "probe", N_TOKENS, DIM)->values;
     for (size_t i = 0; i < N_TOKENS * DIM; i++) {
-        weights[i] = (abs((int)i / DIM - N_TOKENS / 2) < n_untrained / 2 ? 0 : normal() / 5) + 1;
+        float own = abs((int)i / DIM - N_TOKENS / 2) < n_untrained / 2 ? 0 : normal() / 5;
+        weights[i] = own * (i / DIM == N_TOKENS - 1 ? loudness : 1) + 1;
         bias[i / DIM] = normal();
     }
     for (size_t row = 0; row < N_ROWS; row++) {
@@ -34,15 +36,15 @@ static int make_probe(int n_untrained) {
             rows[row][i] = normal() * (row % 50 == 7 ? 12 : 1 + (float)(row % 4));
         rows[row][row % DIM] *= row % 3 ? 1 : 8;
         targets[row] = (uint32_t)g_random_int_range(0, N_TOKENS);
-        double total = plain_nats[row] = 0;
+        long double total = plain_nats[row] = 0;
         for (size_t token = 0; token < N_TOKENS; token++) {
             double logit = bias[token];
             for (size_t i = 0; i < DIM; i++)
                 logit += (double)rows[row][i] * weights[token * DIM + i];
-            total += exp(logit * probe.logit_scale);
+            total += expl(logit * probe.logit_scale);
             plain_nats[row] -= token == targets[row] ? logit * probe.logit_scale : 0;
         }
-        plain_nats[row] += log(total);
+        plain_nats[row] += (double)logl(total);
     }
     opened = draft_open(&draft);
     probe.head =
@@ -51,12 +53,16 @@ static int make_probe(int n_untrained) {
 }
 
 static int trained(G_GNUC_UNUSED void **state) {
-    return make_probe(0);
+    return make_probe(0, 1);
 }
 
 /* A sample of the matrix's rows then says that there is no noise. */
 static int partly_untrained(G_GNUC_UNUSED void **state) {
-    return make_probe(400);
+    return make_probe(400, 1);
+}
+
+static int with_a_loud_token(G_GNUC_UNUSED void **state) {
+    return make_probe(0, 80);
 }
 
 static int close_probe(G_GNUC_UNUSED void **state) {
@@ -92,6 +98,14 @@ TEST(every_set_gives_the_plain_losses_without_bias) {
         }
 }
 
+/* Its noise is several nats, so 7 bits may put it far below its true place. */
+TEST(a_token_with_large_weights_is_not_missed) {
+    float nats[N_ROWS];
+    measure((engine_options){.precision = PRECISION_HIGH, .n_threads = 1}, 0, N_ROWS, nats);
+    for (size_t row = 0; row < N_ROWS; row++)
+        assert_near(nats[row], plain_nats[row], 1e-2, 1e-4);
+}
+
 TEST(a_loss_does_not_depend_on_threads_or_other_rows) {
     enum { FIRST = 53, N_TAKEN = 41 };
     float want[N_ROWS], got[N_ROWS];
@@ -106,6 +120,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(every_set_gives_the_plain_losses_without_bias, trained, close_probe),
         cmocka_unit_test_setup_teardown(every_set_gives_the_plain_losses_without_bias, partly_untrained, close_probe),
+        cmocka_unit_test_setup_teardown(a_token_with_large_weights_is_not_missed, with_a_loud_token, close_probe),
         cmocka_unit_test_setup_teardown(a_loss_does_not_depend_on_threads_or_other_rows, trained, close_probe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -255,8 +255,7 @@ void cpu_attend(device *d, const attention *a, const batch *b, attention_rows ro
     g_autoptr(GArray) panels = g_array_new(FALSE, FALSE, sizeof(query_rows));
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(kept_run));
     g_autofree uint32_t *run_of_row = g_new0(uint32_t, b->n_rows);
-    key_source source = {c->kernels, c->kernels->arithmetics[MIN(c->precision, PRECISION_HIGH)], a, rows.key,
-                         rows.value};
+    key_source source = {c->kernels, cpu_fine_arithmetic(c), a, rows.key, rows.value};
     attention_job job = {
         c->kernels, a, b, rows, source, rotation_prepare(c, a->rope, b), panels, runs, .run_of_row = run_of_row};
     plan_panels(&job);

@@ -24,8 +24,7 @@ static layout lay_out(const kernel_set *k, const block *b) {
     l.decoded_stride = x->n_padded_columns + CACHE_LINE_FLOATS;
     l.first_added = x->n_slices * l.slice_stride;
     l.first_kept = l.first_added + (FIRST_HOT + x->n_hot) * l.stride;
-    l.n_floats =
-        round_up(l.first_kept + (b->variance_share != 0 ? l.n_columns * l.decoded_stride : 0), CACHE_LINE_FLOATS);
+    l.n_floats = round_up(l.first_kept + (block_screens(b) ? l.n_columns * l.decoded_stride : 0), CACHE_LINE_FLOATS);
     return l;
 }
 
@@ -55,7 +54,7 @@ static void decode_panel(const kernel_set *k, const block *b, const layout *l, s
             k->add_scaled(decoded, b->centre, -1, n_filled);
         memset(decoded + n_filled, 0, (b->x->n_padded_columns - n_filled) * sizeof *decoded);
         added_row(b, l, BIAS)[column + i] = weights->bias && i < n_outs ? weights->bias[b->first_out + first + i] : 0;
-        added_row(b, l, WEIGHT_ENERGY)[column + i] = b->variance_share != 0 ? k->dot(decoded, decoded, n_filled) : 0;
+        added_row(b, l, WEIGHT_ENERGY)[column + i] = block_screens(b) ? k->dot(decoded, decoded, n_filled) : 0;
         added_row(b, l, WEIGHT_ERRORS)[column + i] = 0;
     }
 }
@@ -65,8 +64,8 @@ void block_pack_panel(const kernel_set *k, const block *b, size_t panel, worker 
     layout l = lay_out(k, b);
     size_t width = k->panel_columns, column = panel * width;
     float *transposed = worker_floats(w, SCRATCH, width * (x->slice_values + l.decoded_stride));
-    float *decoded = b->variance_share != 0 ? b->packed + l.first_kept + column * l.decoded_stride
-                                            : transposed + width * x->slice_values;
+    float *decoded =
+        block_screens(b) ? b->packed + l.first_kept + column * l.decoded_stride : transposed + width * x->slice_values;
     decode_panel(k, b, &l, column, decoded);
     for (size_t slice = 0, hot = 0, first = 0; slice < x->n_slices; slice++, first += x->slice_values) {
         size_t n_values = operand_slice_values(x, slice);
@@ -78,20 +77,30 @@ void block_pack_panel(const kernel_set *k, const block *b, size_t panel, worker 
             k->spread_panel(transposed, n_values);
         word *packed = panel_at(b, &l, slice, panel);
         x->arithmetic->pack_panel(packed, transposed, n_values);
-        for (size_t i = 0; b->variance_share != 0 && i < width; i++)
+        for (size_t i = 0; block_screens(b) && i < width; i++)
             added_row(b, &l, WEIGHT_ERRORS)[column + i] +=
                 operand_slice_errors(x, slice, packed + operand_slice_words(x, slice) * width + i);
     }
 }
 
-rounding_energy block_mean_energy(const kernel_set *k, const block *b) {
+static rounding_energy energy_at(const block *b, const layout *l, size_t out) {
+    return (rounding_energy){added_row(b, l, WEIGHT_ENERGY)[out], added_row(b, l, WEIGHT_ERRORS)[out]};
+}
+
+block_energy block_measure_energy(const kernel_set *k, const block *b) {
     layout l = lay_out(k, b);
-    rounding_energy sum = {0};
-    for (size_t i = 0; i < b->n_outs; i++) {
-        sum.values += added_row(b, &l, WEIGHT_ENERGY)[i];
-        sum.errors += added_row(b, &l, WEIGHT_ERRORS)[i];
+    rounding_energy sum = {0}, largest = {0};
+    for (size_t out = 0; out < b->n_outs; out++) {
+        rounding_energy own = energy_at(b, &l, out);
+        sum = (rounding_energy){sum.values + own.values, sum.errors + own.errors};
+        largest = (rounding_energy){MAX(largest.values, own.values), MAX(largest.errors, own.errors)};
     }
-    return (rounding_energy){sum.values / (float)b->n_outs, sum.errors / (float)b->n_outs};
+    return (block_energy){{sum.values / (float)b->n_outs, sum.errors / (float)b->n_outs}, largest};
+}
+
+rounding_energy block_output_energy(const kernel_set *k, const block *b, size_t out) {
+    layout l = lay_out(k, b);
+    return energy_at(b, &l, out);
 }
 
 float block_redo_output(const kernel_set *k, const block *b, size_t out, const float *row) {
@@ -106,7 +115,7 @@ static void complete_row(const kernel_set *k, const block *b, const layout *l, c
         *next++ = (weighted_row){added_row(b, l, FIRST_HOT + b->x->hot_places[o->column]), o->value};
     if (b->linears[0]->bias || (b->linears[1] && b->linears[1]->bias))
         *next++ = (weighted_row){added_row(b, l, BIAS), 1};
-    if (b->variance_share != 0) {
+    if (block_screens(b)) {
         float factor = -b->variance_share / (float)b->x->n_padded_columns;
         *next++ = (weighted_row){added_row(b, l, WEIGHT_ENERGY), factor * notes->energy.errors};
         *next++ = (weighted_row){added_row(b, l, WEIGHT_ERRORS), factor * notes->energy.values};

@@ -19,6 +19,15 @@ typedef struct {
     float *packed; /* Of block_floats(), once it is packed. */
 } block;
 
+static inline bool block_screens(const block *b) {
+    return b->variance_share != 0;
+}
+
+/* Over the outputs of a block that screens. */
+typedef struct {
+    rounding_energy mean, largest;
+} block_energy;
+
 /* Rows of W x + b. The receiver may change them. */
 typedef struct {
     size_t first_row, n_rows; /* Counted from the block's first. */
@@ -38,9 +47,11 @@ void block_pack_panel(const kernel_set *k, const block *b, size_t panel, worker 
 /* Hands over each tile while it is in the level-1 cache. */
 void block_multiply(const kernel_set *k, const block *b, size_t first_row, size_t n_rows, block_receiver receiver,
                     worker *w);
-/* The mean over the outputs of a block that screens; else 0. */
-rounding_energy block_mean_energy(const kernel_set *k, const block *b);
-/* One output of a block that screens, in float32. */
+
+/* These are for a block that screens. */
+block_energy block_measure_energy(const kernel_set *k, const block *b);
+rounding_energy block_output_energy(const kernel_set *k, const block *b, size_t out);
+/* In float32, from a row that is not rounded. */
 float block_redo_output(const kernel_set *k, const block *b, size_t out, const float *row);
 
 /* rounds.c */

@@ -50,13 +50,18 @@ static inline cpu *as_cpu(device *d) {
     return (cpu *)d;
 }
 
+/* For products that 8 bits would blur. */
+static inline const arithmetic *cpu_fine_arithmetic(const cpu *c) {
+    return c->kernels->arithmetics[MIN(c->precision, PRECISION_HIGH)];
+}
+
 /* threads.c */
 
 /* Starts as many of c's threads as the system allows. */
 void team_start(cpu *c);
 void team_stop(team *t);
 /* Runs every item once. Each thread starts on its own run of neighbouring items, then helps the others.
- * Once memory has run out it runs none, so an item may take every matrix for granted. */
+ * Once memory has run out it runs none, so an item may take every matrix for granted. An item starts no loop. */
 void cpu_for_each(cpu *c, size_t n_items, void (*run)(const void *job, size_t item, worker *w), const void *job);
 
 /* memory.c. All memory is aligned to a cache line. */

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     const head_job *job;
     const block *block;
-    rounding_energy weights; /* The block's mean. */
+    block_energy energy; /* If the block screens. */
     size_t first_row;
     float *model_logits; /* [the item's rows, n_outs], when comparing. */
 } head_item;
@@ -57,10 +57,14 @@ static void sum_tile(const void *data, const block_tile *tile) {
         if (h->model->logit_soft_cap > 0)
             k->soft_cap(logits, n, h->model->logit_soft_cap);
         logit_sum *sum = &h->sums[row];
-        float variance =
-            item->block->variance_share != 0 ? scale * scale * operand_variance(item->block->x, i, item->weights) : 0;
-        logit_sum_add(k, sum,
-                      &(logit_run){item->block, logits, job->targets[row], scale, variance, matrix_row(h->rows, row)});
+        logit_run run = {.block = item->block,
+                         .logits = logits,
+                         .target = job->targets[row],
+                         .scale = scale,
+                         .energy = &item->energy,
+                         .packed_row = i,
+                         .row = matrix_row(h->rows, row)};
+        logit_sum_add(k, sum, &run);
         if (!item->model_logits)
             continue;
         float *model_logits = item->model_logits + (i - item->first_row) * n;
@@ -75,12 +79,13 @@ static void sum_blocks(const void *data, const block *blocks, size_t n_blocks, s
                        worker *w) {
     const head_job *job = data;
     float *model_logits = job->n_heads > 1 ? worker_floats(w, MODEL_LOGITS, n_rows * MAX_BLOCK_COLUMNS) : NULL;
-    for (const block *b = blocks; b < blocks + n_blocks; b++)
-        block_multiply(job->cpu->kernels, b, first_row, n_rows,
-                       (block_receiver){.receive = sum_tile,
-                                        .data = &(head_item){job, b, block_mean_energy(job->cpu->kernels, b), first_row,
-                                                             model_logits}},
-                       w);
+    const kernel_set *k = job->cpu->kernels;
+    for (const block *b = blocks; b < blocks + n_blocks; b++) {
+        head_item item = {job, b, .first_row = first_row, .model_logits = model_logits};
+        if (block_screens(b))
+            item.energy = block_measure_energy(k, b);
+        block_multiply(k, b, first_row, n_rows, (block_receiver){.receive = sum_tile, .data = &item}, w);
+    }
 }
 
 /* Takes n_rows through the tokens [first, end). */
@@ -94,10 +99,17 @@ static void sum_tokens(const head_job *job, size_t n_rows, size_t first, size_t 
     for (size_t which = 0; which < job->n_heads; which++) {
         const head *h = &job->heads[which];
         operands[which] = operand_pack(c, a, h->rows, NULL, job->rows, n_rows);
+        /* Half the variance of a scaled logit, in the units of an unscaled one. */
         float variance_share = a == c->kernels->screening ? h->model->logit_scale / 2 : 0;
         for (size_t i = which, out = first; out < end; i += job->n_heads, out += step)
-            blocks[i] = (block){operands[which],      0,         n_rows,         {&h->model->head}, out,
-                                MIN(step, end - out), h->centre, variance_share, .owner = h};
+            blocks[i] = (block){.x = operands[which],
+                                .n_rows = n_rows,
+                                .linears = {&h->model->head},
+                                .first_out = out,
+                                .n_outs = MIN(step, end - out),
+                                .centre = h->centre,
+                                .variance_share = variance_share,
+                                .owner = h};
     }
     blocks_run(c, (block_job){blocks, n_blocks, job->n_heads, sum_blocks, job});
     for (size_t which = 0; which < job->n_heads; which++)
@@ -117,10 +129,6 @@ static void close_heads(const head_job *job) {
         g_free(h->centre);
         cpu_release(job->cpu, h->sums);
     }
-}
-
-static const arithmetic *fine_arithmetic(const cpu *c) {
-    return c->kernels->arithmetics[MIN(c->precision, PRECISION_HIGH)];
 }
 
 /* Of a few rows of the matrix. A wrong guess costs only time. */
@@ -158,7 +166,7 @@ static void sum_with_screening(head_job job, size_t n_unscreened) {
     job.rows = rows;
     sum_tokens(&job, n_screened, n_unscreened, n_tokens, c->kernels->screening);
     job.rows += n_screened;
-    sum_tokens(&job, n_rows - n_screened, n_unscreened, n_tokens, fine_arithmetic(c));
+    sum_tokens(&job, n_rows - n_screened, n_unscreened, n_tokens, cpu_fine_arithmetic(c));
 }
 
 static float nats_of(const logit_sum *sum) {
@@ -174,7 +182,7 @@ void cpu_measure_losses(device *d, head_input in, const uint32_t *targets, float
     /* A soft cap bends the noise, which could then not be allowed for. */
     bool screens = c->kernels->screening && c->precision != PRECISION_EXACT && in.model->logit_soft_cap == 0 &&
                    n_tokens > 2 * n_unscreened;
-    sum_tokens(&job, n_rows, 0, screens ? n_unscreened : n_tokens, fine_arithmetic(c));
+    sum_tokens(&job, n_rows, 0, screens ? n_unscreened : n_tokens, cpu_fine_arithmetic(c));
     if (screens)
         sum_with_screening(job, n_unscreened);
     for (size_t row = 0; row < n_rows && !c->refused_bytes; row++)
@@ -188,7 +196,7 @@ void cpu_compare_heads(device *d, head_input in, head_input reference, const uin
     cpu *c = as_cpu(d);
     head_job job = {c, {[MODEL] = open_head(c, in), [REFERENCE] = open_head(c, reference)}, MAX_HEADS, targets, NULL};
     size_t n_rows = job.heads->rows.n_rows;
-    sum_tokens(&job, n_rows, 0, in.model->head.n_out, fine_arithmetic(c));
+    sum_tokens(&job, n_rows, 0, in.model->head.n_out, cpu_fine_arithmetic(c));
     for (size_t row = 0; row < n_rows && !c->refused_bytes; row++) {
         const logit_sum *own = &job.heads[MODEL].sums[row], *wanted = &job.heads[REFERENCE].sums[row];
         /* KL = sum of p (reference logit - logit), less the difference of the two log totals. */

@@ -5,38 +5,6 @@
 
 #include "base/text.h"
 
-static void multiply_samples(const kernel_set *k, const arithmetic *a, float *out) {
-    enum { N_VALUES = 192, ROW_STRIDE = N_VALUES + ROW_TRAILER_WORDS };
-    float values[N_VALUES * MAX_PANEL_COLUMNS];
-    word rows[MAX_TILE_ROWS * ROW_STRIDE], panel[(N_VALUES + PANEL_TRAILER_WORDS) * MAX_PANEL_COLUMNS];
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        values[i] = (float)(i * i % 2039) - 1019;
-    a->pack_panel(panel, values, N_VALUES);
-    for (size_t row = 0; row < MAX_TILE_ROWS; row++)
-        a->pack_row(rows + row * ROW_STRIDE, values + row * N_VALUES, N_VALUES);
-    for (size_t row = 0; row < MAX_TILE_ROWS; row += k->tile_rows)
-        a->multiply_tile(&(tile_product){out + row * MAX_PANEL_COLUMNS, rows + row * ROW_STRIDE, panel,
-                                         MAX_PANEL_COLUMNS, ROW_STRIDE, N_VALUES / a->values_per_word, .ahead = ""});
-}
-
-static bool multiplies_alike(const kernel_set *k, const arithmetic *a, const kernel_set *twin,
-                             const arithmetic *twins) {
-    float got[MAX_TILE_ROWS * MAX_PANEL_COLUMNS] = {0}, want[G_N_ELEMENTS(got)] = {0};
-    multiply_samples(k, a, got);
-    multiply_samples(twin, twins, want);
-    bool is_alike = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(got); i++)
-        is_alike &= got[i] == want[i];
-    return is_alike;
-}
-
-bool kernels_multiply_alike(const kernel_set *k, const kernel_set *twin) {
-    bool is_alike = multiplies_alike(k, k->screening, twin, twin->screening);
-    for (engine_precision precision = 0; precision <= PRECISION_FAST; precision++)
-        is_alike &= multiplies_alike(k, k->arithmetics[precision], twin, twin->arithmetics[precision]);
-    return is_alike;
-}
-
 #ifdef __x86_64__
 #include <cpuid.h>
 #include <sys/syscall.h>
@@ -60,18 +28,29 @@ static bool is_amd(void) {
     return __builtin_cpu_is("amd");
 }
 
-/* Linux lends the tile registers only to a process that asks. The set must then show that it multiplies right. */
-static bool has_amx(void) {
-#ifdef SYS_arch_prctl
-    enum { AMX_TILE_AND_INT8 = 3 << 24, REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+/* A hypervisor may show the instructions and yet keep their registers from the system. */
+static bool has_tile_registers(void) {
+    enum { CPUID_TILE_AND_INT8 = 3 << 24, XCR0_TILE_SHAPES_AND_DATA = 3 << 17 };
     unsigned eax, ebx, ecx, edx;
-    return has_avx512_vnni() && __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
-           (edx & AMX_TILE_AND_INT8) == AMX_TILE_AND_INT8 &&
-           syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0 &&
-           kernels_multiply_alike(&kernels_amx, &kernels_avx512_vnni);
+    if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || (edx & CPUID_TILE_AND_INT8) != CPUID_TILE_AND_INT8)
+        return false;
+    __asm__ volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+    return (eax & XCR0_TILE_SHAPES_AND_DATA) == XCR0_TILE_SHAPES_AND_DATA;
+}
+
+/* Linux lends them only to a process that asks, and then to all its threads. */
+static bool is_lent_tile_registers(void) {
+#ifdef SYS_arch_prctl
+    const long request_permission = 0x1023, tile_data = 18; /* Documentation/arch/x86/xstate.rst */
+    return syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
 #else
     return false;
 #endif
+}
+
+static bool has_amx(void) {
+    return has_avx512_vnni() && has_tile_registers() && is_lent_tile_registers() &&
+           kernels_multiply_alike(&kernels_amx, &kernels_avx512_vnni);
 }
 
 static bool never(void) {
@@ -125,7 +104,7 @@ const char **kernels_usable_names(void) {
 
 const kernel_set *kernels_select(const char *name, errbuf *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
-        if (candidates[i].is_usable() && (name ? !strcmp(name, candidates[i].set->name) : candidates[i].is_suited()))
+        if ((name ? !strcmp(name, candidates[i].set->name) : candidates[i].is_suited()) && candidates[i].is_usable())
             return candidates[i].set;
     g_assert(name);
     g_autofree const char **usable = kernels_usable_names();

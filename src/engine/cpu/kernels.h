@@ -93,6 +93,8 @@ typedef struct {
     const arithmetic *arithmetics[3]; /* By engine_precision. */
     const arithmetic *screening;      /* 7 bits, for logits that hardly count; may be NULL. */
 
+    /* A thread calls this after its products, before it runs any other library's code. */
+    void (*release_registers)(void);
     void (*transpose)(float *out, size_t out_stride, const float *in, size_t in_stride, size_t n_rows,
                       size_t n_columns);
     float (*dot)(const float *a, const float *b, size_t n);
@@ -117,8 +119,8 @@ typedef struct {
     float (*weigh_differences)(const float *reference, const float *logits, size_t n, float highest);
     /* Divides each column of values[n_rows, n_columns] by its largest magnitude, which it writes to scales. */
     void (*shrink_columns)(float *values, float *scales, size_t n_rows, size_t n_columns);
-    /* These take scores[n_keys, panel_columns]. The first puts in the exact ones where two norms multiply past limit.
-     */
+    /* The next three take scores[n_keys, panel_columns].
+     * Puts in the exact ones where two norms multiply past limit. */
     void (*replace_large_scores)(float *scores, const float *exact, const float *key_norms, size_t n_keys,
                                  const float *query_norms, float limit);
     /* Hides each key from the columns whose bit its word lacks. */
@@ -141,7 +143,7 @@ const kernel_set *kernels_select(const char *name, errbuf *err);
 /* The sets that run here, best first, then NULL. Release the array with g_free(). */
 const char **kernels_usable_names(void);
 
-/* Whether two AVX-512 sets give the same bits for a product in each arithmetic. */
+/* alike.c: whether two AVX-512 sets give the same bits for a product in each arithmetic. */
 bool kernels_multiply_alike(const kernel_set *k, const kernel_set *twin);
 
 extern const kernel_set kernels_portable, kernels_neon, kernels_neon_dot, kernels_neon_i8mm, kernels_avx2,

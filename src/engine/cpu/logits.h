@@ -17,8 +17,10 @@ typedef struct {
     float *logits;
     uint32_t target;
     float scale;
-    float variance;   /* Of a logit, if the block screens. */
-    const float *row; /* Not rounded. */
+    /* If the block screens: */
+    const block_energy *energy;
+    size_t packed_row; /* In the block's operand. */
+    const float *row;  /* Not rounded. */
 } logit_run;
 
 logit_sum logit_sum_start(void);

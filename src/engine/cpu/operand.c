@@ -49,6 +49,7 @@ static void pack_row(const kernel_set *k, const operand *x, size_t row, float *v
     row_notes *notes = &x->notes[row];
     notes->n_outliers =
         a->outlier_threshold > 0 ? take_outliers(k, values, x->n_columns, a->outlier_threshold, notes->outliers) : 0;
+    /* Looking first keeps the threads from taking the cache line from one another. */
     for (size_t i = 0; i < notes->n_outliers; i++)
         if (!x->hot_places[notes->outliers[i].column])
             x->hot_places[notes->outliers[i].column] = true;
@@ -109,9 +110,11 @@ operand *operand_pack(cpu *c, const arithmetic *a, matrix in, const normalizer *
 operand *cpu_new_operand(device *d, matrix in, const normalizer *n, const uint32_t *rows, size_t n_rows,
                          product_role role) {
     cpu *c = as_cpu(d);
-    engine_precision precision = role_bears_8_bits(role, n) ? c->precision : MIN(c->precision, PRECISION_HIGH);
-    if (role != FOR_LOGITS)
-        return operand_pack(c, c->kernels->arithmetics[precision], in, n, rows, n_rows);
+    if (role != FOR_LOGITS) {
+        const arithmetic *a =
+            role_bears_8_bits(role, n) ? c->kernels->arithmetics[c->precision] : cpu_fine_arithmetic(c);
+        return operand_pack(c, a, in, n, rows, n_rows);
+    }
     operand *x = g_new(operand, 1);
     *x = (operand){d->new_matrix(d, n_rows, in.n_columns, role), .n_rows = n_rows, .n_columns = in.n_columns};
     cpu_for_each(c, divide_up(n_rows, ROWS_PER_ITEM), take_rows, &(packing){c->kernels, x, in, n, rows});

@@ -32,7 +32,8 @@ struct operand {
     word *words;                                     /* [n_slices, n_rows and a spare tile, row_stride] */
     row_notes *notes;                                /* [n_rows] */
 
-    /* The columns in which any row has an outlier, and each column's place in that list. */
+    /* The columns in which any row has an outlier, and each column's place in that list. While the rows are being
+     * packed, a place only marks its column. */
     size_t n_hot;
     uint32_t *hot_columns;
     _Atomic uint32_t *hot_places;

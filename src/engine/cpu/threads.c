@@ -40,6 +40,11 @@ struct team {
     pthread_t helpers[];
 };
 
+static void counter_init(counter *c) {
+    pthread_mutex_init(&c->lock, NULL);
+    pthread_cond_init(&c->changed, NULL);
+}
+
 static void announce(counter *c) {
     pthread_mutex_lock(&c->lock);
     pthread_cond_broadcast(&c->changed);
@@ -78,9 +83,12 @@ static void work(worker *w) {
     unsigned old_mode = flush_subnormals();
     if (!setjmp(w->out_of_memory))
         take_items(w);
+    w->cpu->kernels->release_registers();
     restore_float_mode(old_mode);
 }
 
+/* A helper counts itself in before it reads the turn, and a loop is closed before its helpers are counted. So either
+ * the helper sees the loop closed, or the loop waits for the helper. */
 static void *help(void *data) {
     worker *w = data;
     team *t = w->cpu->team;
@@ -93,7 +101,7 @@ static void *help(void *data) {
         if (turn % 2 && !t->is_stopping)
             work(w);
         else
-            turn = 0;
+            turn = 0; /* Too late: any open loop will do. */
         if (--t->n_inside.value == 0)
             announce(&t->n_inside);
     }
@@ -101,7 +109,8 @@ static void *help(void *data) {
 
 void team_start(cpu *c) {
     team *t = c->team = g_aligned_alloc0(1, sizeof *t + c->n_threads * sizeof *t->helpers, CACHE_LINE_BYTES);
-    t->turn = t->n_inside = (counter){0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    counter_init(&t->turn);
+    counter_init(&t->n_inside);
     for (size_t i = 0; i < c->n_threads; i++)
         c->workers[i].cpu = c;
     while (t->n_helpers + 1 < c->n_threads &&

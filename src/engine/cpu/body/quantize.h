@@ -41,14 +41,15 @@ INLINE words pack_word(word_kind kind, const float *values, size_t stride, float
 
 /* The largest magnitude and the sum of squares, in N_CHAINS running vectors. n_vectors is even. */
 INLINE void measure(const float *values, size_t n_vectors, floats most[N_CHAINS], floats energy[N_CHAINS]) {
-    for (size_t first = 0; first < n_vectors; first += N_CHAINS)
+    for (size_t first = 0; first < n_vectors; first += N_CHAINS) {
         UNROLLED
-    for (size_t j = 0; j < N_CHAINS; j++) {
-        if (j >= 2 && first + 2 == n_vectors)
-            break;
-        floats v = load(values + (first + j) * LANES);
-        most[j] = larger(most[j], magnitude(v));
-        energy[j] = fused(v, v, energy[j]);
+        for (size_t j = 0; j < N_CHAINS; j++) {
+            if (j >= 2 && first + 2 == n_vectors)
+                break;
+            floats v = load(values + (first + j) * LANES);
+            most[j] = larger(most[j], magnitude(v));
+            energy[j] = fused(v, v, energy[j]);
+        }
     }
     UNROLLED
     for (size_t j = 0; j < 2; j++) {

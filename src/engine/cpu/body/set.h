@@ -4,6 +4,7 @@
 #include "engine/cpu/body/mixers.h"
 #include "engine/cpu/body/quantize.h"
 #include "engine/cpu/body/recurrences.h"
+#include "engine/cpu/body/softmax.h"
 #include "engine/cpu/body/spread.h"
 
 _Static_assert(TILE_ROWS <= MAX_TILE_ROWS && (size_t)PANEL_COLUMNS <= MAX_PANEL_COLUMNS &&
@@ -28,7 +29,14 @@ static void pack_weights_float32(word *panel, const float *weights, size_t n_val
 }
 
 static const arithmetic float32 = {
-    1, 1, 0, false, pack_row_float32, pack_panel_float32, multiply_float32, pack_row_float32, pack_weights_float32};
+    .values_per_word = 1,
+    .granule = 1,
+    .pack_row = pack_row_float32,
+    .pack_panel = pack_panel_float32,
+    .multiply_tile = multiply_float32,
+    .pack_values = pack_row_float32,
+    .pack_weights = pack_weights_float32,
+};
 
 #define DEFINE_INTEGERS(name, kind)                                                                                    \
     static void pack_row_##name(word *row, const float *values, size_t n_values) {                                     \
@@ -43,15 +51,16 @@ static const arithmetic float32 = {
 
 #if defined dot_int16 || INT16_IN_DIGITS
 DEFINE_INTEGERS(int16, INT16)
-static const arithmetic int16 = {2,
-                                 INT16_IN_DIGITS ? 4 * LANES : 2 * LANES,
-                                 0.25F,
-                                 false,
-                                 pack_row_int16,
-                                 pack_panel_int16,
-                                 multiply_int16,
-                                 pack_values_int16,
-                                 pack_weights_int16};
+static const arithmetic int16 = {
+    .values_per_word = 2,
+    .granule = INT16_IN_DIGITS ? 4 * LANES : 2 * LANES,
+    .outlier_threshold = 0.25F,
+    .pack_row = pack_row_int16,
+    .pack_panel = pack_panel_int16,
+    .multiply_tile = multiply_int16,
+    .pack_values = pack_values_int16,
+    .pack_weights = pack_weights_int16,
+};
 #define HIGH (&int16)
 #else
 #define HIGH (&float32)
@@ -60,15 +69,33 @@ static const arithmetic int16 = {2,
 #if defined dot_int8 || defined add_byte_step || defined sum_on_tile_unit
 DEFINE_INTEGERS(int8, INT8)
 DEFINE_INTEGERS(int7, INT7)
-static const arithmetic int8 = {4,    SPREAD_VALUES, 0.4F, true, pack_row_int8, pack_panel_int8, multiply_int8,
-                                NULL, NULL};
-static const arithmetic int7 = {4,    SPREAD_VALUES, 0.6F, true, pack_row_int7, pack_panel_int7, multiply_int7,
-                                NULL, NULL};
+static const arithmetic int8 = {
+    .values_per_word = 4,
+    .granule = SPREAD_VALUES,
+    .outlier_threshold = 0.4F,
+    .is_spread = true,
+    .pack_row = pack_row_int8,
+    .pack_panel = pack_panel_int8,
+    .multiply_tile = multiply_int8,
+};
+static const arithmetic int7 = {
+    .values_per_word = 4,
+    .granule = SPREAD_VALUES,
+    .outlier_threshold = 0.6F,
+    .is_spread = true,
+    .pack_row = pack_row_int7,
+    .pack_panel = pack_panel_int7,
+    .multiply_tile = multiply_int7,
+};
 #define FAST (&int8)
 #define SCREENING (&int7)
 #else
 #define FAST HIGH
 #define SCREENING NULL
+#endif
+
+#ifndef return_tiles
+static void return_tiles(void) {}
 #endif
 
 const kernel_set G_PASTE(kernels_, SET_NAME) = {
@@ -79,6 +106,7 @@ const kernel_set G_PASTE(kernels_, SET_NAME) = {
     .delta_columns = DELTA_COLUMNS,
     .arithmetics = {[PRECISION_EXACT] = &float32, [PRECISION_HIGH] = HIGH, [PRECISION_FAST] = FAST},
     .screening = SCREENING,
+    .release_registers = return_tiles,
     .transpose = transpose,
     .dot = dot,
     .energy_below = energy_below,

@@ -11,7 +11,7 @@
  *   dot_int16(sums, a, b)   adds each word's two products to its lane
  *   dot_int8(sums, a, b)    likewise four
  *   add_byte_step           likewise, in place of dot_int8; arrange_sums then puts them in order
- *   sum_on_tile_unit        in place of either, a whole run
+ *   sum_on_tile_unit        in place of either, a whole run; return_tiles then gives its registers back
  *
  * and includes set.h. */
 #pragma once

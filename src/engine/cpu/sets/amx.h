@@ -12,3 +12,4 @@ typedef struct {
     uint16_t row_bytes[16];
     uint8_t n_rows[16];
 } tile_shapes;
+_Static_assert(sizeof(tile_shapes) == 64, "the instruction reads this many bytes");

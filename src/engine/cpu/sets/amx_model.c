@@ -11,6 +11,7 @@ static _Thread_local ints tiles[8][16];
 #define write_tile_shapes(from) (shapes = *(from))
 
 static void zero_tile(int tile) {
+    g_assert(shapes.palette == 1); /* The CPU would fault. */
     memset(tiles[tile], 0, sizeof *tiles);
 }
 

@@ -1,5 +1,5 @@
-/* Arm with SDOT: Graviton 2, Ampere Altra, Raspberry Pi 5. Four of those cost as much as float32, so int16 is not used.
- */
+/* Arm with SDOT: Graviton 2, Ampere Altra, Raspberry Pi 5. An int16 product would take four of those, and cost as much
+ * as float32. */
 #define SET_NAME neon_dot
 #include "engine/cpu/sets/neon.h"
 

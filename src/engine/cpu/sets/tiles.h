@@ -2,18 +2,28 @@
  * words; four hold sums, two rows and two the panel, whose layout is the one that the instruction wants. */
 #pragma once
 
-#include <string.h>
-
 enum { UNIT_ROWS = 16, UNIT_WORDS = 16 };
 
-/* Another library in the process may have shaped the registers in its own way, so each run looks. */
-INLINE void shape_tiles(void) {
+/* llama.cpp shapes a thread's registers once and trusts them ever after, so each loop leaves them as it found them.
+ * Most often that is unshaped, and writing that back releases them. */
+static _Thread_local bool are_tiles_borrowed;
+static _Thread_local tile_shapes found_shapes;
+
+INLINE void borrow_tiles(void) {
     static const tile_shapes wanted = {
         .palette = 1, .row_bytes = {64, 64, 64, 64, 64, 64, 64, 64}, .n_rows = {16, 16, 16, 16, 16, 16, 16, 16}};
-    tile_shapes current;
-    read_tile_shapes(&current);
-    if (memcmp(&current, &wanted, sizeof wanted) != 0)
-        write_tile_shapes(&wanted);
+    if (are_tiles_borrowed)
+        return;
+    read_tile_shapes(&found_shapes);
+    write_tile_shapes(&wanted);
+    are_tiles_borrowed = true;
+}
+
+#define return_tiles return_tiles
+static void return_tiles(void) {
+    if (are_tiles_borrowed)
+        write_tile_shapes(&found_shapes);
+    are_tiles_borrowed = false;
 }
 
 #define sum_on_tile_unit sum_on_tile_unit
@@ -21,7 +31,7 @@ static void sum_on_tile_unit(words sums[TILE_ROWS][PANEL_VECTORS], const word *r
                              const word *panel, size_t n_words, const char *ahead, size_t ahead_bytes) {
     const size_t row_bytes = row_stride * sizeof *rows, panel_bytes = PANEL_COLUMNS * sizeof *panel;
     const size_t step_bytes = divide_up(ahead_bytes * UNIT_WORDS, n_words);
-    shape_tiles();
+    borrow_tiles();
     zero_tile(0);
     zero_tile(1);
     zero_tile(2);
