@@ -92,7 +92,7 @@ typedef struct {
     const char *precision; /* "exact", "high" or "fast"; NULL unless the scorer is the engine. */
     const char *scorer;    /* "engine", "server", "libllama" or "baseline"; NULL if the model was never reached. */
     const char *kernels;   /* "avx2"; "avx2+neon" after mixed shards; a baseline's level, "xz -9"; or NULL. */
-    uint64_t arithmetic;   /* The engine's version of it; 0 for another scorer, and in format 1. */
+    uint64_t arithmetic;   /* Its version; 0 for a baseline, and in format 1. */
     const char *reference; /* The reference model's name, or NULL. */
     /* Zero where there is none, and in a run that neither stores nor prints them. */
     digest model_digest, tokenizer_digest, reference_digest;
@@ -103,6 +103,11 @@ typedef struct {
     training_point training;
     question_form questions;
 } provenance;
+
+/* Two models are one if this is equal: it stands for the weights, the config and the tokenizer. */
+static inline digest provenance_content(const provenance *p) {
+    return digest_join(p->model_digest, p->tokenizer_digest);
+}
 
 typedef struct {
     const char *model, *dataset;

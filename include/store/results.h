@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     /* Globs, then NULL; one that starts with ! leaves out what it matches. "whole" is the lack of a selection. */
     const char *const *models, *const *datasets, *const *selections;
+    bool globs_may_miss;    /* Else one that matches nothing is an error. */
     const char *edition;    /* Its number, or a date at whose end the folders are taken. */
     bool wants_positions;   /* Also the rows of loss by position. */
     results_edition *found; /* Is filled, unless it is NULL. */

@@ -15,6 +15,7 @@ typedef struct {
     model_trouble trouble;
     digest document_list_id, text_digest;
     provenance made_by;
+    bool is_chunk_guessed; /* It is to be the context of a model that has not been read. */
     shard shard;
     uint64_t time_us;
 

@@ -5,14 +5,15 @@
 #include <sys/stat.h>
 
 #include "base/mapping.h"
+#include "formats/layout.h"
 
 /* Of a folder's files, those that a model or a tokenizer may be read from. A trainer writes others beside them. */
 static bool is_read(const char *name) {
-    static const char *const patterns[] = {"*.safetensors", "*.safetensors.index.json",
-                                           "*config.json",  "*token*.json",
-                                           "*.model",       "*.tiktoken",
-                                           "vocab.*",       "merges.txt",
-                                           "chat_template*"};
+    static const char *const patterns[] = {"*.safetensors",  "*.safetensors.index.json",
+                                           "*config.json",   "*token*.json",
+                                           "*.model",        "*.tiktoken",
+                                           "vocab.*",        "merges.txt",
+                                           "chat_template*", LAYOUT_VOCABULARIES};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;
@@ -37,7 +38,7 @@ static void add_file(model_files_state *state, const char *path) {
     state->changed_us = MAX(state->changed_us, microseconds(status.st_ctim));
 }
 
-/* Without a start, those that are read. */
+/* Adds the parts of a split GGUF whose names have this start or, if it is NULL, the files that are read. */
 static void add_folder(model_files_state *state, const char *folder, const char *start) {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
@@ -67,6 +68,7 @@ model_files_state model_files_look(const char *path) {
 
 model_files_state model_files_settle(const char *path) {
     model_files_state state = model_files_look(path);
+    /* A time without a fraction comes from a file system that counts in seconds, or in twos of them. */
     int64_t tick_us = state.changed_us % G_USEC_PER_SEC ? 20000 : 2 * G_USEC_PER_SEC;
     int64_t wait_us = MIN(state.changed_us + tick_us - g_get_real_time(), tick_us);
     if (wait_us > 0)

@@ -170,7 +170,7 @@ scored_model *scored_model_load(const char *path, const scored_model_options *op
     s->made_by = (provenance){
         .prefix = prefix_describe(s->tokenizer, s->prefix),
         .precision = is_engine(s) ? engine_precision_names[options->engine.precision] : NULL,
-        .arithmetic = is_engine(s) ? ENGINE_ARITHMETIC_VERSION : 0,
+        .arithmetic = ENGINE_ARITHMETIC_VERSION, /* The other scorers too get their ids from our tokenizer. */
         .scorer = g_intern_string(s->scorer->kind),
         .kernels = g_intern_string(s->scorer->kernels),
         .model_digest = s->scorer->model_digest,

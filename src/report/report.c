@@ -136,7 +136,7 @@ static GPtrArray *read_edition(const char *const *paths, results_query query, si
             g_ptr_array_add(folders, (char *)*paths);
     g_ptr_array_add(folders, NULL);
     g_autofree char *edition = g_strdup_printf("%zu", number);
-    query = (results_query){query.models, query.datasets, query.selections, edition, false, NULL};
+    query = (results_query){query.models, query.datasets, query.selections, .globs_may_miss = true, .edition = edition};
     return results_read((const char *const *)folders->pdata, &query, &(errbuf){0});
 }
 

@@ -175,7 +175,8 @@ static bool place_row(board *b, const row *r, errbuf *err) {
     board_column *column = column_for(b, name, r);
     board_entry *entry = entry_for(b, r);
     const row *earlier = g_hash_table_lookup(entry->cells, name);
-    if (both_known_and_differ(entry->facts->model_hash, r->model_hash))
+    if (both_known_and_differ(entry->facts->model_hash, r->model_hash) ||
+        both_known_and_differ(entry->facts->tokenizer_hash, r->tokenizer_hash))
         return error_set(err, "%s: two different models are called \"%s\"; rename one", source, r->model);
     if (both_known_and_differ(column->facts->text_hash, r->text_hash))
         return error_set(err, "%s: two different texts are called \"%s\"; rename one", source, name);

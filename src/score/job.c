@@ -3,8 +3,7 @@
 #include "score/detail_log.h"
 
 bool job_check_models(const job *j, errbuf *err) {
-    return scored_model_check(j->scored, err) && (!j->reference || scored_model_check(j->reference, err) ||
-                                                  error_at(err, "--reference %s", j->task->made_by.reference));
+    return scored_model_check(j->scored, err) && (!j->reference || scored_model_check(j->reference, err));
 }
 
 void job_keep(job *j, size_t text_index, const window_record *r) {

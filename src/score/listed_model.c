@@ -93,23 +93,19 @@ bool listed_model_identify(listed_model *listed, const scored_model_options *opt
     return true;
 }
 
-static bool is_same_model(const provenance *a, const provenance *b) {
-    return !digest_compare(a->model_digest, b->model_digest) &&
-           !digest_compare(a->tokenizer_digest, b->tokenizer_digest);
-}
-
 bool listed_model_load(listed_model *listed, const scored_model_options *options, errbuf *err) {
     if (listed->baseline || listed->scored)
         return true;
     /* It was identified from the cache. If that still holds after loading, its weights need not be hashed; but
      * the Hub's word for a file's content says nothing of our copy. */
-    provenance known = listed->made_by;
+    digest known = provenance_content(&listed->made_by);
     scored_model_options unhashed = *options;
     unhashed.needs_digest = false;
     if (!find(listed, options, err) || !(listed->scored = scored_model_load(listed->path, &unhashed, err)) ||
         !listed_model_identify(listed, options, digest_is_zero(listed->id.content), err))
         return false;
-    return (listed->scored && is_same_model(&known, &listed->made_by)) || error_set(err, SCORED_MODEL_CHANGED);
+    return (listed->scored && !digest_compare(known, provenance_content(&listed->made_by))) ||
+           error_set(err, SCORED_MODEL_CHANGED);
 }
 
 void listed_model_blame(listed_model *listed, bool was_scoring) {

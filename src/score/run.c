@@ -69,9 +69,21 @@ static bool open_outputs(run *r, errbuf *err) {
            (!q->results_folder || (r->store = store_open(q->results_folder, err)));
 }
 
-static bool has_own_chunk(const run *r, const listed_model *listed) {
+static bool takes_context_as_chunk(const run *r) {
     const protocol *p = r->options.protocol;
-    return !r->request->chunks->len && !p->chunk && !p->asks_questions && listed->context;
+    return !r->request->chunks->len && !p->chunk && !p->asks_questions;
+}
+
+static bool has_own_chunk(const run *r, const listed_model *listed) {
+    return takes_context_as_chunk(r) && listed->context;
+}
+
+static size_t count_chunks(const run *r, const listed_model *listed) {
+    return has_own_chunk(r, listed) ? 1 : r->chunks->len;
+}
+
+static size_t chunk_at(const run *r, const listed_model *listed, size_t index) {
+    return has_own_chunk(r, listed) ? listed->own_chunk : g_array_index(r->chunks, size_t, index);
 }
 
 GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identified) {
@@ -82,6 +94,7 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
                       .files = listed->files,
                       .trouble = listed->trouble,
                       .made_by = is_identified ? listed->made_by : (provenance){.training = listed->made_by.training},
+                      .is_chunk_guessed = takes_context_as_chunk(r) && !listed->baseline && !listed->context,
                       .shard = r->request->shard};
     t.made_by.protocol = r->options.protocol->name;
     if (is_identified && !listed->baseline) {
@@ -90,14 +103,14 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
     }
     if (!r->options.needs_digest)
         t.made_by.tokenizer_digest = (digest){0};
-    size_t n_chunks = has_own_chunk(r, listed) ? 1 : r->chunks->len;
+    size_t n_chunks = count_chunks(r, listed);
     for (size_t i = 0; i < r->datasets->len * n_chunks; i++) {
         const run_dataset *d = &g_array_index(r->datasets, run_dataset, i / n_chunks);
         t.dataset = d->name;
         t.made_by.questions = d->questions;
         t.document_list_id = d->document_list_id;
         t.text_digest = document_list_whole(d->documents)->text_digest;
-        t.made_by.chunk = has_own_chunk(r, listed) ? listed->own_chunk : g_array_index(r->chunks, size_t, i % n_chunks);
+        t.made_by.chunk = chunk_at(r, listed, i % n_chunks);
         t.made_by.stride = windowing_make(r->options.protocol, t.made_by.chunk, r->request->stride).stride;
         g_array_append_val(tasks, t);
     }
@@ -105,8 +118,8 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
 }
 
 static bool check_context(const run *r, const listed_model *listed, size_t context, const char *whose, errbuf *err) {
-    for (size_t i = 0; i < (has_own_chunk(r, listed) ? 1 : r->chunks->len); i++) {
-        size_t chunk = has_own_chunk(r, listed) ? listed->own_chunk : g_array_index(r->chunks, size_t, i);
+    for (size_t i = 0; i < count_chunks(r, listed); i++) {
+        size_t chunk = chunk_at(r, listed, i);
         if (chunk > context)
             return error_usage(err, "a chunk of %zu tokens is longer than %s context of %zu; use --chunk %zu or less",
                                chunk, whose, context, context);
@@ -233,13 +246,14 @@ static void add_missing_results(run *r, const listed_model *listed, size_t first
         *result_list_add(r->results) = planned_task_heading(&g_array_index(tasks, planned_task, i), cause);
 }
 
-/* Returns whether the run can go on. */
+/* Returns whether the run can go on. It cannot without its reference, whose failure is no fault of the model. */
 static bool take_turn(run *r, size_t index, errbuf *err) {
     listed_model *listed = run_model(r, index);
     size_t first = r->results->len;
-    bool can_go_on = true, was_scoring;
-    if (!listed->trouble && !turn_take(r, index, &was_scoring, err)) {
-        can_go_on = note_trouble(r, listed, was_scoring, err);
+    turn_outcome outcome = listed->trouble ? TURN_DONE : turn_take(r, index, err);
+    bool can_go_on = outcome != TURN_REFERENCE_FAILED;
+    if (outcome == TURN_OPENING_FAILED || outcome == TURN_SCORING_FAILED) {
+        can_go_on = note_trouble(r, listed, outcome == TURN_SCORING_FAILED, err);
         if (r->store && !r->has_lost_output)
             store_tasks(r, listed, &(errbuf){0});
     }

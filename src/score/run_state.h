@@ -38,7 +38,8 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
 /* Identifies the model, and checks that the chunks fit its context and the reference's. */
 MUST_USE bool run_check_model(const run *r, listed_model *listed, const scored_model_options *options, errbuf *err);
 
-/* Scores what the model lacks, and appends the results of the tasks that are done. *was_scoring says
- * whether a failure came after the model was identified. */
-MUST_USE bool turn_take(run *r, size_t model_index, bool *was_scoring, errbuf *err);
+typedef enum { TURN_DONE, TURN_OPENING_FAILED, TURN_SCORING_FAILED, TURN_REFERENCE_FAILED } turn_outcome;
+
+/* Scores what the model lacks, and appends the results of the tasks that are done. A failure fills err. */
+turn_outcome turn_take(run *r, size_t model_index, errbuf *err);
 void turn_wait_for_preloader(run *r);

@@ -11,7 +11,7 @@ typedef struct {
     GArray *tasks;
     size_t n_chunks;
     GPtrArray *works; /* kept_work by chunk size; a baseline has no chunks, so its one answers for every size. */
-    bool has_started;
+    bool has_started, is_reference_at_fault;
 } turn;
 
 static listed_model *next_language_model(const run *r, const listed_model *listed) {
@@ -71,9 +71,8 @@ static bool start_models(turn *t, errbuf *err) {
     t->has_started = true;
     scored_model_options silent = r->options;
     silent.engine.on_progress = NULL;
-    if (r->reference.id.name && !start_model(&r->reference, &silent, err))
-        return error_at(err, "--reference %s", r->reference.id.name);
-    if (!start_model(listed, &r->options, err))
+    t->is_reference_at_fault = r->reference.id.name && !start_model(&r->reference, &silent, err);
+    if (t->is_reference_at_fault || !start_model(listed, &r->options, err))
         return false;
     if (!listed->scored->engine && !r->options.server)
         log_message(LOG_NOTE, "%s: the engine cannot run this file (-v says why), so libllama scores it",
@@ -186,19 +185,28 @@ static bool do_tasks(turn *t, errbuf *err) {
     return true;
 }
 
-bool turn_take(run *r, size_t model_index, bool *was_scoring, errbuf *err) {
+/* Whatever went wrong, files that changed are the cause, and replace the message. */
+static turn_outcome find_fault(const turn *t, errbuf *err) {
+    const run *r = t->run;
+    if (r->has_lost_output || t->listed->baseline)
+        return TURN_SCORING_FAILED;
+    if (t->is_reference_at_fault || (r->reference.scored && !scored_model_check(r->reference.scored, err))) {
+        error_prepend(err, "--reference %s", r->reference.id.name);
+        return TURN_REFERENCE_FAILED;
+    }
+    if (t->listed->scored)
+        (void)!scored_model_check(t->listed->scored, err);
+    return TURN_SCORING_FAILED;
+}
+
+turn_outcome turn_take(run *r, size_t model_index, errbuf *err) {
     listed_model *listed = run_model(r, model_index);
     if (!listed->baseline)
         turn_wait_for_preloader(r);
-    if (!(*was_scoring = run_check_model(r, listed, &r->options, err)))
-        return false;
+    if (!run_check_model(r, listed, &r->options, err))
+        return TURN_OPENING_FAILED;
     g_autoptr(GArray) tasks = run_list_tasks(r, listed, true);
     g_autoptr(GPtrArray) works = g_ptr_array_new_with_free_func((GDestroyNotify)kept_work_free);
-    turn t = {r, listed, tasks, tasks->len / r->datasets->len, works, false};
-    if (do_tasks(&t, err))
-        return true;
-    /* Whatever went wrong, files that changed are the cause. */
-    if (listed->scored && !r->has_lost_output)
-        (void)!scored_model_check(listed->scored, err);
-    return false;
+    turn t = {.run = r, .listed = listed, .tasks = tasks, .n_chunks = tasks->len / r->datasets->len, .works = works};
+    return do_tasks(&t, err) ? TURN_DONE : find_fault(&t, err);
 }

@@ -47,11 +47,23 @@ static int compare_cells(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+/* Whether the task only guessed at the model's context, and a later one has read it for the same work. */
+static bool is_outdated_guess(const shown_model *m, size_t index) {
+    const planned_task *t = m->tasks->pdata[index];
+    for (size_t i = m->tasks->len - 1; t->is_chunk_guessed && i > index; i--) {
+        const planned_task *later = m->tasks->pdata[i];
+        if (later->made_by.scorer && later->dataset == t->dataset && later->selection == t->selection &&
+            later->made_by.protocol == t->made_by.protocol)
+            return true;
+    }
+    return false;
+}
+
 static bool find_cells(const merger *g, const shown_model *m, GPtrArray *cells, errbuf *err) {
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < m->tasks->len; i++) {
         const planned_task *t = m->tasks->pdata[i];
-        if (t->trouble == TROUBLE_BEING_WRITTEN ||
+        if (t->trouble == TROUBLE_BEING_WRITTEN || is_outdated_guess(m, i) ||
             !name_filter_keeps(g->filter, m->name, m->training.run, t->dataset, t->selection))
             continue;
         g_autofree char *key =
@@ -79,14 +91,18 @@ static double roughness(const provenance *made_by) {
     return precision_bound(made_by->scorer, made_by->precision);
 }
 
+/* An earlier attempt matters only if it measured the same, and more finely or against a reference. */
+static bool may_add_to(const provenance *earlier, const provenance *latest) {
+    return earlier->prefix == latest->prefix && (roughness(earlier) < roughness(latest) || earlier->reference);
+}
+
 /* Records are kept by document, so they may answer for a later version of the dataset than their run saw. */
 static void ask_for_attempts(cell *c, GHashTable *works) {
     for (size_t i = 0; c->listing->documents && i < c->attempts->len; i++) {
         attempt *a = &g_array_index(c->attempts, attempt, i);
         const provenance *own = &a->task->made_by,
                          *latest = &g_array_index(c->attempts, attempt, c->attempts->len - 1).task->made_by;
-        if (own != latest &&
-            (own->prefix != latest->prefix || (roughness(own) >= roughness(latest) && !own->reference)))
+        if (own != latest && !may_add_to(own, latest))
             continue;
         char hex[DIGEST_HEX_SIZE];
         if (!(a->work = g_hash_table_lookup(works, digest_to_hex(hex, store_key(own)))))
@@ -102,10 +118,6 @@ static result heading_for(const shown_model *m, const cell *c, const planned_tas
     heading.text_digest = c->listing->text;
     heading.made_by.training = m->training;
     return heading;
-}
-
-static const char *trouble_of(const shown_model *m, const cell *c) {
-    return m->latest->trouble == TROUBLE_FAILED && c->latest->trouble ? model_trouble_text(TROUBLE_FAILED) : NULL;
 }
 
 static void add_unscored(const merger *g, const shown_model *m, const cell *c) {
@@ -184,8 +196,8 @@ static void add_cell(const merger *g, const shown_model *m, const cell *c) {
         return;
     }
     result *whole = rated->pdata[0];
-    if (whole->missing && trouble_of(m, c))
-        whole->missing = trouble_of(m, c);
+    if (whole->missing && c->latest->trouble && m->latest->trouble == TROUBLE_FAILED)
+        whole->missing = model_trouble_text(TROUBLE_FAILED);
     if (!whole->missing && compared && compared != rated && compared->len == rated->len)
         take_comparisons(rated, compared);
     for (size_t i = 0; i < rated->len; i++)

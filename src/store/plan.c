@@ -76,6 +76,8 @@ void plan_format_task(GString *lines, const planned_task *t) {
     put_text(object, "protocol", t->made_by.protocol);
     put_count(object, "chunk", t->made_by.chunk);
     put_count(object, "stride", t->made_by.stride);
+    if (t->is_chunk_guessed)
+        json_object_set_new(object, "chunk_guessed", json_true());
     put_text(object, "task", t->made_by.questions.task);
     put_text(object, "style", t->made_by.questions.style);
     if (t->made_by.questions.style)
@@ -129,6 +131,7 @@ static bool take_task(const char *line, size_t size_bytes, G_GNUC_UNUSED const c
         .document_list_id = journal_digest_at(object, "documents"),
         .text_digest = journal_digest_at(object, "text"),
         .made_by = provenance_from_json(object),
+        .is_chunk_guessed = json_is_true(json_object_get(object, "chunk_guessed")),
         .shard = {journal_count_at(object, "shard"), journal_count_at(object, "shards")},
         .time_us = journal_count_at(object, "time_us"),
     };

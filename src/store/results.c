@@ -48,6 +48,7 @@ GPtrArray *results_read(const char *const *paths, const results_query *query, er
     for (; *paths; paths++)
         if (!results_is_folder(*paths) && !read_file(*paths, filter, rows, err))
             return NULL;
-    bool ok = name_filter_check(filter, err) && (rows->len || error_set(err, "there are no results to report"));
+    bool ok = (query->globs_may_miss || name_filter_check(filter, err)) &&
+              (rows->len || error_set(err, "there are no results to report"));
     return ok ? g_steal_pointer(&rows) : NULL;
 }

@@ -1,5 +1,5 @@
 /* Which of the plans' tasks speak of one model, and what a report calls it. What came to lie in a model's place has
- * replaced it; models from different places are one only if they have the same name and weights. */
+ * replaced it; models from different places are one only if they have the same name, weights and tokenizer. */
 #pragma once
 
 #include "store/store.h"

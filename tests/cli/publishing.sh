@@ -23,6 +23,8 @@ test_last_month_s_board_stays_and_ranks_are_compared_with_it() {
     expect_in stdout "Edition 2"
     expect_in stdout "places gained since edition 1"
     expect_equal "$(moves)" "xz +1 bzip2 new gzip -2"
+    succeeds compress_eval report results --model bzip2 --model xz
+    expect_equal "$(moves)" "xz 0 bzip2 new"
     for wrong in 3 2001-01 soon; do expect_status 2 compress_eval report results --edition $wrong; done
 }
 

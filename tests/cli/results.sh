@@ -6,7 +6,6 @@
 FORMAT_1=$ROOT/tests/data/results_format_1
 
 report() { succeeds compress_eval report --format jsonl "$@"; }
-has_records() { [ "$(stored_windows results)" -gt 0 ]; }
 
 # new_windows ARGUMENT...: scores into ./results, and prints how many windows that took.
 new_windows() {
@@ -89,6 +88,46 @@ test_different_models_of_one_name_are_all_shown() {
     rows -m "m=$MODELS/llama" --results second a.txt
     report first second
     jq -se 'length == 2 and all(.model == "m (\(.model_hash[:8]))")' stdout
+}
+
+test_the_same_weights_with_another_tokenizer_are_another_model() {
+    mkdir a b && cp -r "$TINY" a/final && cp -r "$TINY" b/final && echo "In the beginning." | tee a.txt >b.txt
+    edit_json b/final/tokenizer.json '.model.merges |= .[:2]'
+    rows -m a/final --results results a.txt && cp stdout a.jsonl
+    rows -m b/final --results results a.txt && cp stdout b.jsonl
+    report results
+    expect_equal "$(field model | xargs) $(field nats | xargs)" "a/final b/final $(jq .nats a.jsonl b.jsonl | xargs)"
+    rows -m b/final b.txt && mv stdout b.jsonl
+    expect_status 1 compress_eval report a.jsonl b.jsonl
+    expect_in stderr "two different models"
+    mv b/final a/other
+    rows -m m=a/final --results named a.txt && rows -m m=a/other --results named a.txt
+    report named
+    expect_equal "$(field model | sort -u | wc -l)" 2
+}
+
+# lm-eval's chunk is the model's context, which a damaged model does not tell.
+test_a_mended_model_is_no_longer_missed_at_another_s_context() {
+    echo one >a.txt && cp -r "$MODELS/llama" m && truncate -s 100 m/model.safetensors
+    expect_status 1 compress_eval -m "$TINY" -m m --protocol lm-eval --results results a.txt
+    expect_status 1 compress_eval report results
+    cp "$MODELS/llama/model.safetensors" m
+    rows -m "$TINY" -m m --protocol lm-eval --results results a.txt
+    report results
+    expect_equal "$(field chunk | xargs)" "1024 4096"
+}
+
+test_a_reference_that_fails_is_named_once_and_no_model_is_blamed() {
+    need_full_speed
+    seq 20000 >long.txt && cp -r "$TINY" base
+    compress_eval -m "$MODELS/mistral" -m "$MODELS/qwen2" --reference base --threads 1 --chunk 64 --results results \
+        long.txt >/dev/null 2>errors &
+    wait_until has_records
+    touch base/model.safetensors
+    ! wait $! || fail "the run did not fail"
+    expect_equal "$(cat errors)" "compress_eval: --reference base: its files changed while they were being read"
+    expect_status 1 compress_eval report results
+    expect_not_in stderr "the model failed"
 }
 
 test_a_sample_or_a_rougher_run_displaces_nothing() {
@@ -276,4 +315,19 @@ test_a_folder_of_format_1_opens_whole_and_can_be_added_to() {
     expect_equal "$(new_windows -m "$TINY" -m "$MODELS/qwen2" --by kind --chunk 64 "$FORMAT_1/texts/notes.jsonl")" 10
     report results
     expect_equal "$(field model '.group == null' | xargs)" "gpt2 gpt2 gzip llama qwen2"
+}
+
+# A killed run left only the first, unread, lines of the models that were yet to come.
+test_a_model_of_format_1_is_the_one_that_a_later_run_finds_under_its_name() {
+    cp -r "$FORMAT_1/folder" results && cp -r "$MODELS/llama" llama
+    local options=(--by kind --chunk 64 --results results "$FORMAT_1/texts/notes.jsonl")
+    { jq -sc '.[0]' results/plans/* &&
+        jq -sc 'map(select(.model == "llama" and (.scorer | not)))[0] | .model = "qwen2"' results/plans/*; } >killed.jsonl
+    mv killed.jsonl results/plans
+    expect_status 1 compress_eval report results
+    rows -m "$MODELS/qwen2" -m llama "${options[@]}"
+    cp "$MODELS"/mistral/* llama
+    rows -m llama "${options[@]}"
+    report results
+    expect_equal "$(field model '.group == null' | sort -u | xargs)" "gpt2 gzip llama qwen2"
 }

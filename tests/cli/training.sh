@@ -3,8 +3,6 @@
 # shellcheck source=tests/support/scoring.sh
 . "$ROOT/tests/support/scoring.sh"
 
-has_records() { [ "$(stored_windows results)" -gt 0 ]; }
-
 # checkpoint FOLDER MODEL
 checkpoint() { mkdir -p "$(dirname "$1")" && cp -r "$MODELS/$2" "$1" && chmod -R u+w "$1"; }
 

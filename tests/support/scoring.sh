@@ -40,6 +40,8 @@ repeat() { awk -v text="$1" -v n="$2" 'BEGIN { for (; n > 0; n -= length(text)) 
 # stored_windows FOLDER: how many records a results folder holds.
 stored_windows() { find "$1/records" -name '*.jsonl' -exec cat {} + 2>/dev/null | grep -c '"window"' || true; }
 
+has_records() { [ "$(stored_windows results)" -gt 0 ]; }
+
 # wait_until COMMAND...
 wait_until() {
     for _ in $(seq 3000); do
