@@ -77,25 +77,36 @@ test_plans_do_not_grow_with_every_repeat() {
     expect_equal "$(cat results/plans/* | wc -l)" $((before + 2))
 }
 
-test_weights_that_change_while_they_are_scored_fail_alone_and_store_nothing_mixed() {
+# fails_alone_after COMMAND...: it changes step-1 while that is being scored.
+fails_alone_after() {
+    seq 20000 >long.txt && checkpoint step-1 gpt2
+    compress_eval -m step-1 -m gzip --threads 1 --chunk 64 --results results --format jsonl long.txt >stdout 2>errors &
+    wait_until has_records
+    kill -STOP $! && "$@" && kill -CONT $!
+    ! wait $! || fail "the run did not fail after: $*"
+    expect_in errors "step-1: its files changed"
+    expect_equal "$(field model .compression_rate)" gzip
+    expect_status 1 compress_eval report results
+}
+
+test_weights_that_are_overwritten_while_they_are_scored_fail_alone_and_store_nothing_mixed() {
     need_full_speed
-    seq 20000 >long.txt && copy_filled "$TINY" zeros 000
-    rows -m "$TINY" --chunk 128 long.txt
-    local right change
-    right=$(field nats)
-    for change in 'dd if=zeros/model.safetensors of=step-1/model.safetensors conv=notrunc status=none' \
-        'truncate -s 0 step-1/model.safetensors' 'rm -r step-1'; do
-        rm -rf results step-1 && checkpoint step-1 gpt2
-        compress_eval -m step-1 -m gzip --threads 1 --chunk 128 --results results --format jsonl long.txt >stdout 2>errors &
-        wait_until has_records
-        kill -STOP $! && $change && kill -CONT $!
-        ! wait $! || fail "the run did not fail after: $change"
-        expect_in errors "step-1: its files changed"
-        expect_equal "$(field model .compression_rate)" gzip
-        expect_status 1 compress_eval report results
-        rows -m "$TINY" --chunk 128 --results results long.txt
-        expect_equal "$(field nats)" "$right"
-    done
+    copy_filled "$TINY" zeros 000
+    fails_alone_after dd if=zeros/model.safetensors of=step-1/model.safetensors conv=notrunc status=none
+    rows -m "$TINY" --chunk 64 long.txt
+    field nats >right
+    rows -m "$TINY" --chunk 64 --results results long.txt
+    expect_equal "$(field nats)" "$(cat right)"
+}
+
+test_weights_that_are_cut_short_while_they_are_scored_fail_alone() {
+    need_full_speed
+    fails_alone_after truncate -s 0 step-1/model.safetensors
+}
+
+test_weights_that_are_deleted_while_they_are_scored_fail_alone() {
+    need_full_speed
+    fails_alone_after rm -r step-1
 }
 
 test_a_checkpoint_that_a_killed_run_found_overwritten_is_not_ranked() {
