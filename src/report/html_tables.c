@@ -93,7 +93,30 @@ static rate_range *measure_spans(const board *b) {
     return spans;
 }
 
-static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint column, rate_range colours) {
+/* From each run to its best board_entry in each column, the average last. */
+static GHashTable *find_best_checkpoints(const board *b) {
+    GHashTable *by_run = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    double sign = row_higher_is_better(b->measure) ? -1 : 1;
+    for (guint i = 0; !b->split_of && i < b->entries->len; i++) {
+        const board_entry *entry = b->entries->pdata[i];
+        if (isnan(entry->facts->step))
+            continue;
+        const board_entry **best = g_hash_table_lookup(by_run, entry->facts->run);
+        if (!best)
+            g_hash_table_insert(by_run, (char *)entry->facts->run,
+                                best = g_new0(const board_entry *, b->columns->len + 1));
+        for (guint column = 0; column <= b->columns->len; column++) {
+            double least = best[column] ? sign * board_value(b, best[column], column) : INFINITY;
+            if (sign * board_value(b, entry, column) < least)
+                best[column] = entry;
+        }
+    }
+    return by_run;
+}
+
+/* run_best is NULL unless the entry is a checkpoint. */
+static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint column, rate_range colours,
+                      const board_entry *const *run_best) {
     bool is_average = column == b->columns->len;
     const row *r = is_average ? NULL : board_scored_cell(b, entry, column);
     double rate = board_value(b, entry, column), margin = r            ? row_margin(r, b->measure)
@@ -105,6 +128,8 @@ static void emit_rate(FILE *out, const board *b, const board_entry *entry, guint
     fprintf(out, "<td class=\"%s\"", is_average ? "average" : "dataset");
     emit_data(out, "value", rate);
     emit_data(out, "margin", margin);
+    if (run_best && run_best[column])
+        emit_data(out, "band", board_paired_margin(b, entry, run_best[column], column));
     fputs(is_within_document ? " data-within" : "", out);
     if (r && r->text_hash)
         emit_text(out, " data-text=\"", r->text_hash, "\"");
@@ -172,16 +197,19 @@ void emit_rates(FILE *out, const publication *p, const board *b, const char *tit
     fputs("</tr></thead>\n<tbody>\n", out);
 
     g_autofree rate_range *spans = measure_spans(b);
+    g_autoptr(GHashTable) best_by_run = find_best_checkpoints(b);
     guint n_neighbours = count_neighbours(b);
     for (guint i = 0; i < b->entries->len; i++) {
         const board_entry *entry = b->entries->pdata[i];
+        const board_entry *const *run_best =
+            isnan(entry->facts->step) ? NULL : g_hash_table_lookup(best_by_run, entry->facts->run);
         if (is_ranked)
             emit_ranked_row_start(out, b, entry, n_neighbours);
         else
             fputs("<tr>", out);
         emit_model(out, entry->facts, is_ranked ? about_find(p->about, entry->facts->model) : NULL);
         if (has_average)
-            emit_rate(out, b, entry, b->columns->len, spans[b->columns->len]);
+            emit_rate(out, b, entry, b->columns->len, spans[b->columns->len], run_best);
         if (moved)
             emit_movement(out, moved, entry);
         if (has_gb)
@@ -189,7 +217,7 @@ void emit_rates(FILE *out, const publication *p, const board *b, const char *tit
         if (has_parameters)
             emit_size(out, entry->facts->parameters / 1e9);
         for (guint column = 0; column < b->columns->len; column++)
-            emit_rate(out, b, entry, column, spans[column]);
+            emit_rate(out, b, entry, column, spans[column], run_best);
         fputs("</tr>\n", out);
     }
     fputs("</tbody></table></div>\n", out);

@@ -108,6 +108,20 @@ test_training_curves_follow_the_filter_and_the_chosen_datasets() {
     expect_not_in browser-events exceptionThrown
 }
 
+test_a_curve_s_band_is_the_paired_interval_of_the_gap_to_the_best() {
+    start_browser
+    local models=$ROOT/tests/data/models ratio
+    mkdir run && cp -r "$models/mistral" run/step-1 && cp -r "$models/gpt2" run/step-2
+    XDG_CACHE_HOME=$PWD succeeds compress_eval -m 'run/*' --threads 1 --results results "$ROOT/tests/data/protocols/texts.jsonl"
+    compress_eval report results --format html >page.html
+    open_page page.html
+    ratio=$(compress_eval report results --against step-2 --format jsonl |
+        jq 'select(.step == 1) | (.rate_change_high - .rate_change) / .rate_change | fabs')
+    expect_near "$(page '{ const [a, b, c, d] = document.querySelector(".band").points;
+        (d.y - a.y + c.y - b.y) / Math.abs(a.y + d.y - b.y - c.y) }')" "$ratio" 1e-3
+    expect_equal "$(texts '.paired, .unpaired' | cut -d' ' -f1-9)" "A band is the 95% interval of the gap"
+}
+
 test_divergence_is_drawn_against_size() {
     start_browser
     compress_eval report "$ROOT/tests/data/report/tidy.csv" --format html >page.html

@@ -17,11 +17,24 @@ function findRuns(models) {
     return new Map([...runs].filter(([, checkpoints]) => checkpoints.length > 1));
 }
 
-function drawRun(svg, points, colour, x, y) {
+/* A point without a margin breaks the band. */
+function drawBand(group, points, x, y) {
+    const stretches = [[]];
+    for (const point of points) {
+        if (isNaN(point.band)) stretches.push([]);
+        else stretches.at(-1).push(point);
+    }
+    for (const stretch of stretches.filter((s) => s.length > 1)) {
+        const edge = (side) => stretch.map((p) => `${x.place(p.step)},${y.place(p.rate + side * p.band)}`);
+        addShape(group, "polygon", { class: "band", points: [...edge(1), ...edge(-1).reverse()].join(" ") });
+    }
+}
+
+function drawRun(svg, { points, best, colour }, x, y) {
     const group = addShape(svg, "g", { class: `run colour-${colour}` });
+    drawBand(group, points, x, y);
     addShape(group, "polyline", { points: points.map((p) => `${x.place(p.step)},${y.place(p.rate)}`).join(" ") });
-    const best = points.reduce((a, b) => (a.measure.sign * (b.rate - a.rate) < 0 ? b : a));
-    for (const point of points.length > MAX_DOTS ? [best] : points) {
+    for (const point of points.length > MAX_DOTS ? points.filter((p) => p === best) : points) {
         const at = { cx: x.place(point.step), cy: y.place(point.rate) };
         const dot = addShape(group, "circle", point === best ? { ...at, r: 5, class: "lowest" } : { ...at, r: 2.5 });
         addShape(dot, "title", {}, `${point.name}: ${point.rate.toFixed(3)}% at step ${point.step}`);
@@ -44,29 +57,39 @@ function drawLevels(svg, levels, x, y) {
     }
 }
 
-function drawPanel(svg, lines, others, rateOf) {
-    const rated = (models) => models.map((m) => ({ ...m, rate: rateOf(m) })).filter((m) => isFinite(m.rate));
-    const curves = lines.map((line) => ({ ...line, points: rated(line.models) })).filter((c) => c.points.length);
-    const levels = rated(others).sort((a, b) => a.measure.sign * (a.rate - b.rate)).slice(0, MAX_LEVELS);
+const withRates = (models, panel) =>
+    models.map((model) => ({ ...model, rate: panel.rateOf(model) })).filter((model) => isFinite(model.rate));
+
+/* The best is that of the whole run, whatever the filters hide. */
+function makeCurve(line, panel) {
+    const rated = withRates(line.models, panel);
+    const best = rated.reduce((a, b) => (a.measure.sign * (b.rate - a.rate) < 0 ? b : a), rated[0]);
+    for (const point of rated) point.band = panel.bandOf(point, best);
+    return { colour: line.colour, best, points: rated.filter((point) => !point.row.hidden) };
+}
+
+function drawPanel(svg, lines, others, panel) {
+    const curves = lines.map((line) => makeCurve(line, panel)).filter((curve) => curve.points.length);
+    const levels = withRates(others, panel).sort((a, b) => a.measure.sign * (a.rate - b.rate)).slice(0, MAX_LEVELS);
     const points = curves.flatMap((curve) => curve.points);
     if (!points.length) return;
     const { width, height } = svg.getBoundingClientRect();
     const x = makeAxis(points.map((p) => p.step), 0.5, PLOT_MARGIN.left, width - PLOT_MARGIN.right);
-    const rates = [...points, ...levels].map((p) => p.rate);
+    const rates = [...points, ...levels].flatMap((p) => [p.rate - (p.band || 0), p.rate + (p.band || 0)]);
     const y = makeAxis(rates, 0.002 * rates[0] + 1e-6, height - PLOT_MARGIN.bottom, PLOT_MARGIN.top);
     const steps = linearTicks(Math.max(x.low, 0), x.high, Math.max(3, (x.to - x.from) / 65)).filter(Number.isInteger);
     const rateAxis = { ...y, label: points[0].measure.shortLabel, ticks: linearTicks(y.low, y.high, 6) };
     drawAxes(svg, { ...x, label: "Step", ticks: steps }, rateAxis);
     drawLevels(svg, levels, x, y);
-    curves.forEach((curve) => drawRun(svg, curve.points, curve.colour, x, y));
+    curves.forEach((curve) => drawRun(svg, curve, x, y));
 }
 
-/* runs is from findRuns(), and shown the models that pass the filters. Each panel has a title and a rateOf(model). */
+/* runs is from findRuns(), and shown the models that pass the filters. Each panel has a title, a rateOf(model) and a
+ * bandOf(model, best). */
 function drawCurves(figure, runs, shown, panels) {
-    const isShown = new Set(shown);
     const lines = [...runs]
-        .map(([name, models], i) => ({ name, colour: i % N_RUN_COLOURS, models: models.filter((m) => isShown.has(m)) }))
-        .filter((line) => line.models.length);
+        .map(([name, models], i) => ({ name, colour: i % N_RUN_COLOURS, models }))
+        .filter((line) => line.models.some((model) => !model.row.hidden));
     const others = shown.filter((model) => !model.isBaseline && !(runs.has(model.run) && !isNaN(model.step)));
     figure.hidden = !lines.length || !panels.length;
     if (figure.hidden) return;
@@ -76,8 +99,11 @@ function drawCurves(figure, runs, shown, panels) {
     );
     const grid = figure.querySelector(".panels");
     grid.replaceChildren(...panels.map(() => document.getElementById("panel").content.cloneNode(true)));
-    panels.forEach(({ title, rateOf }, i) => {
-        grid.children[i].querySelector("h4").textContent = title;
-        drawPanel(grid.children[i].querySelector("svg"), lines, others, rateOf);
+    panels.forEach((panel, i) => {
+        grid.children[i].querySelector("h4").textContent = panel.title;
+        drawPanel(grid.children[i].querySelector("svg"), lines, others, panel);
     });
+    const isPaired = lines.some((line) => line.models.some((model) => model.isPaired));
+    figure.querySelector(".paired").hidden = !isPaired || !figure.querySelector(".band");
+    figure.querySelector(".unpaired").hidden = isPaired || !figure.querySelector(".band");
 }

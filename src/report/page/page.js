@@ -61,6 +61,7 @@ function readModels(table, sizeHeader) {
             margin: Number(averageCell.dataset.margin),
             bound: Number(row.dataset.bound),
             pairs: (row.dataset.pairs || "").split(" ").map(parseFloat),
+            isPaired: "pairs" in row.dataset,
             step: Number(row.dataset.step),
             run: row.dataset.run,
             isBaseline: "baseline" in row.dataset,
@@ -176,10 +177,21 @@ function drawDivergences(table, figure) {
     if (!figure.hidden) drawChart(figure.querySelector("svg"), drawn, "Size (GB)", makeDivergenceAxis);
 }
 
+/* A band is the margin of the gap to the run's best checkpoint or, without documents to pair, the figure's own. */
 function listPanels(table, chosen) {
     const headers = all(table, "thead .dataset");
-    const panels = chosen.map((i) => ({ title: headers[i].textContent, rateOf: (model) => numberIn(model.cells[i]) }));
-    return chosen.length > 1 ? [{ title: "Average", rateOf: (model) => model.average }, ...panels] : panels;
+    const panels = chosen.map((i) => ({
+        title: headers[i].textContent,
+        rateOf: (model) => numberIn(model.cells[i]),
+        bandOf: (model) => Number(model.cells[i].dataset[model.isPaired ? "band" : "margin"]),
+    }));
+    function bandOfAverage(model, best) {
+        if (!model.isPaired) return model.margin;
+        if (chosen.length === headers.length) return Number(model.averageCell.dataset.band);
+        return model === best ? 0 : pairedMargin(model, best, chosen);
+    }
+    const average = { title: "Average", rateOf: (model) => model.average, bandOf: bandOfAverage };
+    return chosen.length > 1 ? [average, ...panels] : panels;
 }
 
 /* On a phone the datasets' columns start beyond the screen. */
