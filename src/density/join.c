@@ -27,8 +27,16 @@ static bool is_size(const char *word) {
     return g_ascii_isdigit(*word) && (!strcmp(word + length, "b") || !strcmp(word + length, "m"));
 }
 
+/* Some names may hold no point, so phi-1_5 is Phi-1.5. In llama-3_8b the underscore only parts two words. */
+static void restore_point(char *name) {
+    for (char *at = name; (at = strchr(at, '_')); at++)
+        if (at > name && g_ascii_isdigit(at[-1]) && g_ascii_isdigit(at[1]) && (!at[2] || at[2] == '-'))
+            *at = '.';
+}
+
 static identity identify(const char *stem) {
     g_autofree char *lower = g_ascii_strdown(stem, -1);
+    restore_point(lower);
     g_auto(GStrv) words = g_strsplit_set(lower, "-_: ", -1);
     GString *kept = g_string_new(NULL);
     identity id = {0};
@@ -48,20 +56,20 @@ static identity identify(const char *stem) {
     return id;
 }
 
-/* A name in Ollama's own library, such as llama3.2:1b. */
-static bool is_library_name(const char *name) {
-    const char *colon = strchr(name, ':');
-    g_autofree char *tag = colon ? g_strndup(colon + 1, strcspn(colon + 1, "-")) : NULL;
-    if (g_str_has_prefix(name, OLLAMA))
-        return !strchr(name, '/');
-    return colon && !strchr(name, '/') &&
-           (is_size(tag + (*tag == 'e')) || !strcmp(tag, "latest") || !strcmp(tag, "instruct"));
+/* Such as llama3.2:1b. What follows the colon of a Hub name is a quantization or a file. */
+static bool is_ollama_name(const char *name) {
+    return text_matches(":(e?\\d[\\d.x]*[bm]|latest|instruct)(-|$)", name) ||
+           (g_str_has_prefix(name, OLLAMA) && !text_matches("^" OLLAMA "(hf|huggingface)\\.co/", name));
+}
+
+/* Ollama's own library, as against a user's namespace, where a plain tag may be any tuning. */
+static bool is_in_library(const char *name) {
+    return !strchr(name, '/') || text_matches("(^|[:/])library/[^/]+$", name);
 }
 
 /* Ollama has given these tags to later models than the ones that they seem to name. */
 static bool is_moved_tag(const char *stem) {
-    return g_strv_contains(
-        (const char *[]){"qwen3:4b", "qwen3:30b", "qwen3:235b", "deepseek-r1:8b", "deepseek-r1:671b", NULL}, stem);
+    return text_matches("^(qwen3:(4|30|235)b|deepseek-r1:(8|671)b)$", stem);
 }
 
 /* A revision such as step1000 is not the model that was released. */
@@ -117,12 +125,14 @@ static void index_rows(row_index *index) {
 
 static size_t find_only_row(const row_index *index, const measured_file *file, const char *stem) {
     g_auto(identity) id = identify(stem);
-    bool is_library = is_library_name(file->name);
-    if (is_library && (is_moved_tag(stem) || (!id.size && isnan(file->parameters_b))))
+    bool is_ollama = is_ollama_name(file->name);
+    if (is_ollama && (is_moved_tag(stem) || (!id.size && isnan(file->parameters_b)) ||
+                      (id.tuning == UNMARKED && !is_in_library(file->name))))
         return NO_ROW;
     /* Ollama's plain tags are the tuned models, and Google's plain names the base ones. */
-    bool is_plain_gemma = id.tuning == UNMARKED && g_str_has_prefix(id.words, "gemma ") && !is_library;
-    id.tuning = is_library && id.tuning == UNMARKED ? TUNED : id.tuning;
+    if (is_ollama && id.tuning == UNMARKED)
+        id.tuning = TUNED;
+    bool is_plain_gemma = id.tuning == UNMARKED && g_str_has_prefix(id.words, "gemma ");
     const GArray *rows = g_hash_table_lookup(index->rows_by_words, id.words);
     size_t found = NO_ROW, n_found = 0;
     for (size_t i = 0; rows && i < rows->len; i++) {
@@ -137,15 +147,21 @@ static size_t find_only_row(const row_index *index, const measured_file *file, c
     return n_found == 1 ? found : NO_ROW;
 }
 
+/* Some publishers of GGUF files put the maker first, as in Qwen_Qwen3-4B. Any other prefix, as in sft_Qwen3-4B, makes
+ * it another model. */
+static bool starts_with_maker(const char *stem) {
+    return text_matches("^(allenai|deepseek-ai|essentialai|google|huggingfacetb|ibm-granite|liquidai|meta-llama|"
+                        "microsoft|mistralai|moonshotai|nvidia|openai|openbmb|qwen|thudm|tiiuae|zai-org|zyphra)_",
+                        stem);
+}
+
 static size_t find_row(const row_index *index, const measured_file *file) {
     size_t row = catalog_find(index->c, file->name);
     if (row != NO_ROW || is_early_revision(file->name))
         return row;
     g_autofree char *stem = names_stem(file->name, NULL);
     row = find_only_row(index, file, stem);
-    /* Some publishers of GGUF files put the owner first, as in Qwen_Qwen3-4B. */
-    const char *underscore = strchr(stem, '_');
-    return row == NO_ROW && underscore ? find_only_row(index, file, underscore + 1) : row;
+    return row == NO_ROW && starts_with_maker(stem) ? find_only_row(index, file, strchr(stem, '_') + 1) : row;
 }
 
 static bool refuse_model(const catalog *c, const char *name, errbuf *err) {
