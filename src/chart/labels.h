@@ -21,6 +21,6 @@ typedef struct {
     point leader_end;
 } label;
 
-/* Earlier labels have first choice. Once max_labels are placed, only required ones follow. map must be finished.
+/* Required labels choose first, then the others in order, until max_labels are placed. map must be finished.
  * The same input always gives the same result. */
 void labels_place(label *labels, size_t n, size_t max_labels, const obstacles *map);

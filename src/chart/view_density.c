@@ -197,17 +197,17 @@ static void draw_files(density_figure *f) {
 }
 
 bool view_density(page *pg, const study *s, errbuf *err) {
-    density_figure f = {.s = s};
+    density_figure f = {.s = s, .is_narrow = page_is_narrow(pg)};
     scale days = scale_empty(SCALE_DATE), heights = scale_empty(SCALE_LOG);
     if (!find_extent(&f, &days, &heights, err))
         return false;
     choose_styles(&f);
-    f.has_one_axis = f.n_axes > 1 && page_is_narrow(pg);
+    f.has_one_axis = f.n_axes > 1 && f.is_narrow;
     if (s->records->len > 0)
         scale_include(&heights, ((standing *)s->records->pdata[s->records->len - 1])->density);
     scale_pad(&days, 0.045, 0.035);
     make_room_for_files(&f, &days, &heights);
-    scale_pad(&heights, 0.03, page_is_narrow(pg) ? 0.14 : 0.07);
+    scale_pad(&heights, 0.03, f.is_narrow ? 0.2 : 0.07);
     write_finding(pg, s);
     write_notes(pg, &f);
 

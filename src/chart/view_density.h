@@ -10,6 +10,7 @@ typedef struct {
     int benchmarks[N_SERIES], n_axes; /* Those with a point, from left to right. */
     mark_style styles[MAX_BENCHMARKS];
     double shifts[MAX_BENCHMARKS];
+    bool is_narrow;
     bool has_one_axis;  /* A narrow page has room only for MMLU's, and gives the others' shifts in the legend. */
     double undated_day; /* Where measured files go; NaN if there are none. */
     panel p;

@@ -39,7 +39,10 @@ static GArray *find_leading(const density_figure *f) {
 }
 
 static void label_model(density_figure *f, const standing *m, label_need need) {
-    view_label_model(&f->p, f->s, m, lead_point(f, m), m->is_record ? STRONG_LABEL_TEXT : LABEL_TEXT, need);
+    lettering style = m->is_record ? STRONG_LABEL_TEXT : LABEL_TEXT;
+    if (f->is_narrow) /* Larger names would push each other away from their marks. */
+        style = (lettering){.size = LABEL_TEXT.size, .colour = style.colour};
+    view_label_model(&f->p, f->s, m, lead_point(f, m), style, need);
 }
 
 /* The densest of each period, then of each family, then the rest from both ends of the scale. */
@@ -71,6 +74,8 @@ void density_label_models(density_figure *f) {
             label_model(f, m, LABEL_REQUIRED);
     for (size_t i = s->records->len; i-- > 0;)
         label_model(f, s->records->pdata[i], s->records->len - i <= MAX_RECORD_LABELS ? LABEL_REQUIRED : LABEL_WANTED);
+    if (f->is_narrow && s->n_models > VIEW_MAX_LABELS) /* Any further name would lie beside another model's mark. */
+        return;
     g_autoptr(GArray) leading = find_leading(f);
     for (size_t i = 0; i < MIN(leading->len, N_DENSEST); i++)
         label_model(f, g_array_index(leading, ranked, i).model, LABEL_WANTED);
