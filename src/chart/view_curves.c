@@ -23,24 +23,27 @@ static bool is_paired(const curve *c) {
 }
 
 /* How sure the difference from the run's best is, or where that cannot be had, the point's own interval. */
-static estimate band_at(const curve *c, size_t i) {
+static estimate band_at(const curve *c, size_t i, curve_figure figure) {
     const curve_point *at = point_at(c, i);
     double best = c->best ? c->best->value.value : NAN;
-    return is_paired(c) ? (estimate){at->value.value, best + at->change.low, best + at->change.high} : at->value;
+    if (!is_paired(c))
+        return at->value;
+    double low = best + at->change.low, high = best + at->change.high, most = figure == CURVE_ACCURACY ? 100 : INFINITY;
+    return (estimate){at->value.value, low < 0 ? 0 : low, high > most ? most : high};
 }
 
-static void draw_band(panel *p, const curve *c, uint32_t colour) {
+static void draw_band(panel *p, const curve *c, curve_figure figure, uint32_t colour) {
     size_t n = c->points->len;
     g_autofree point *outline = g_new(point, 2 * n);
     for (size_t i = 0; i < n; i++) {
-        estimate y = band_at(c, i);
+        estimate y = band_at(c, i, figure);
         outline[i] = panel_point(p, point_at(c, i)->x, fmax(y.high, y.value));
         outline[2 * n - 1 - i] = panel_point(p, point_at(c, i)->x, fmin(y.low, y.value));
     }
     panel_fill(p, outline, 2 * n, colour, BAND_OPACITY);
 }
 
-static void draw_curve(panel *p, const study *s, const curve *c) {
+static void draw_curve(panel *p, const study *s, const curve *c, curve_figure figure) {
     mark_style style = style_of(s, c->name, c->series);
     size_t n = c->points->len, stride = n > MAX_MARKED_POINTS ? n / 10 : 1;
     g_autofree point *path = g_new(point, n);
@@ -48,7 +51,7 @@ static void draw_curve(panel *p, const study *s, const curve *c) {
         path[i] = panel_point(p, point_at(c, i)->x, point_at(c, i)->value.value);
     bool is_plain = style.colour == GREY;
     if (c->best && !is_plain)
-        draw_band(p, c, style.colour);
+        draw_band(p, c, figure, style.colour);
     panel_line(p, path, n, (stroke){style.colour, is_plain ? 0.7 : 1.5, style.opacity, SOLID}, OBSTACLE_LINE);
     style.radius *= 0.66F;
     style.is_hollow = !c->is_ranked;
@@ -103,7 +106,7 @@ static void find_extent(const curve_panel *subject, scale *x, scale *y) {
     for (guint i = 0; i < subject->curves->len; i++) {
         const curve *c = subject->curves->pdata[i];
         for (size_t j = 0; !c->is_level && j < c->points->len; j++) {
-            estimate band = band_at(c, j);
+            estimate band = band_at(c, j, subject->figure);
             scale_include(x, point_at(c, j)->x);
             scale_include(y, band.value);
             scale_include(y, band.low);
@@ -116,7 +119,8 @@ static void draw_panel(canvas *cv, box space, const study *s, const curve_panel 
     bool is_by_position = s->curves->is_by_position;
     scale x = scale_empty(is_by_position ? SCALE_LOG : SCALE_COUNT), y = scale_empty(SCALE_LINEAR);
     find_extent(subject, &x, &y);
-    if (y.low > 0 && y.high > 2.5 * y.low) /* The first steps would hide all the later ones. */
+    /* The loss of the first steps would hide all the later ones. */
+    if (subject->figure != CURVE_ACCURACY && y.low > 0 && y.high > 2.5 * y.low)
         y.kind = SCALE_LOG;
     g_autoptr(GString) beyond = g_string_new(NULL);
     g_autoptr(GPtrArray) levels = choose_levels(s, subject, &y, beyond);
@@ -133,7 +137,7 @@ static void draw_panel(canvas *cv, box space, const study *s, const curve_panel 
     for (guint i = subject->curves->len; i-- > 0;) {
         const curve *c = subject->curves->pdata[i];
         if (!c->is_level && (c->series < MAX_GREY_CURVES || study_highlights(s, c->name)))
-            draw_curve(&p, s, c);
+            draw_curve(&p, s, c, subject->figure);
     }
     for (guint i = 0; i < subject->curves->len; i++)
         mark_best(&p, s, subject->curves->pdata[i]);
@@ -157,9 +161,11 @@ static void write_keys(page *pg, const study *s) {
 static void write_training_words(page *pg, const curves *all) {
     const curve_panel *first = all->panels->pdata[0];
     const curve *best = curves_best_run(first), *any = first->curves->len ? first->curves->pdata[0] : NULL;
-    page_finding(pg, ((curve_panel *)all->panels->pdata[all->panels->len - 1])->figure == CURVE_RATE
-                         ? "A lower compression rate is better."
-                         : "Higher is better for accuracy, and lower for the rest.");
+    bool has_questions = ((curve_panel *)all->panels->pdata[all->panels->len - 1])->figure != CURVE_RATE;
+    page_finding(pg, has_questions ? "Higher is better for accuracy, and lower for the rest."
+                                   : "A lower compression rate is better.");
+    if (has_questions)
+        page_note(pg, "Accuracy is acc_norm, which weighs each choice by its length.");
     if (best)
         page_finding(pg, "The best checkpoint in the first panel is step %.0f of %s, at %.2f%%.", best->best->x,
                      best->name, best->best->value.value);

@@ -132,6 +132,12 @@ bool comparable_excludes(const board *b, const board_entry *entry) {
 
 estimate comparable_estimate(const board *b, const board_entry *entry, guint column) {
     double value = board_value(b, entry, column), margin = board_margin(b, entry, column);
+    const row *r = column < b->columns->len ? board_scored_cell(b, entry, column) : NULL;
+    /* An accuracy's interval ends at 0 and 100, and so may be longer on one side. */
+    if (r && b->measure == MEASURE_ACC)
+        return (estimate){value, r->acc_low, r->acc_high};
+    if (r && b->measure == MEASURE_ACC_NORM)
+        return (estimate){value, r->acc_norm_low, r->acc_norm_high};
     return (estimate){value, value - margin, value + margin};
 }
 
