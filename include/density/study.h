@@ -89,8 +89,9 @@ bool study_highlights(const study *s, const char *name);
 void study_report_gaps(const study *s);
 /* The names of the models that have nothing for the view to show. Release with g_ptr_array_unref(). */
 GPtrArray *study_absent_models(const study *s);
-/* Prints the numbers behind the view. One that ranks lists the best first, and names it on stderr. */
-void study_list(const study *s, sheet_target *to);
+/* Prints the numbers behind the view. One that ranks lists the best first, and names it on stderr. Fails, with
+ * the cause in to->err, for an unknown field or a budget that nothing is known to fit. */
+MUST_USE bool study_list(const study *s, sheet_target *to);
 
 #define DAYS_PER_MONTH (365.25 / 12)
 

@@ -22,8 +22,7 @@ static bool run(char **argv, errbuf *err) {
     if (!o->is_list)
         return draw(s, o, err);
     sheet_target to = {stdout, o->list_format, o->fields, err, false};
-    study_list(s, &to);
-    return !to.has_failed;
+    return study_list(s, &to);
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv) {

@@ -64,11 +64,7 @@ static char *describe_budget(const filter *f) {
 
 static void name_best_model(const study *s, const standing *best) {
     const filter *f = &s->options->filter;
-    g_autofree char *budget = describe_budget(f), *label = best ? catalog_label(s->catalog, best->row) : NULL;
-    if (!best) {
-        log_message(LOG_WARNING, "no model%s is known to fit and to score above chance", budget);
-        return;
-    }
+    g_autofree char *budget = describe_budget(f), *label = catalog_label(s->catalog, best->row);
     double memory_gb = filter_memory_gb(f, s->catalog, best->row);
     g_autofree char *total =
         memory_gb > best->size_gb ? g_strdup_printf(", or %.3g GB with the cache", memory_gb) : g_strdup("");
@@ -77,34 +73,39 @@ static void name_best_model(const study *s, const standing *best) {
                 best->equivalent.high, study_size_doubt(s, best) ? "an estimated " : "", best->size_gb, total);
 }
 
-/* Under a budget the answer comes first, though a model that is not known to fit may score higher. */
-static const standing *put_answer_first(const study *s, GPtrArray *models) {
-    double budget_gb = s->options->filter.size_gb.high;
-    if (isnan(budget_gb))
-        return s->frontier->len > 0 ? s->frontier->pdata[s->frontier->len - 1] : NULL;
-    const standing *best = study_best_model(s, budget_gb);
-    g_autoptr(GPtrArray) passed = g_ptr_array_new();
-    guint place = 0;
-    if (best && g_ptr_array_find(models, best, &place))
-        g_ptr_array_insert(models, 0, g_ptr_array_steal_index(models, place));
-    for (guint i = 1; i <= place; i++)
-        g_ptr_array_add(passed, (char *)catalog_text(s->catalog, ((standing *)models->pdata[i])->row, COLUMN_NAME));
-    names_report(passed, s->options->filter.context_tokens > 0
-                             ? "passed over, as the size of their file or cache is not known"
-                             : "passed over, as their sizes are not those of files");
-    return best;
+/* Names the models that rank above best, which may be NULL, but are not known to fit. */
+static void report_passed_over(const study *s, const GPtrArray *models, const standing *best) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < models->len && models->pdata[i] != best; i++) {
+        const standing *m = models->pdata[i];
+        if (!m->is_guessing)
+            g_ptr_array_add(names, (char *)catalog_text(s->catalog, m->row, COLUMN_NAME));
+    }
+    names_report(names, s->options->filter.context_tokens > 0
+                            ? "passed over, as the size of their file or cache is not known"
+                            : "passed over, as their sizes are not those of files");
 }
 
-static void list_pareto(const study *s, sheet_target *to) {
+static void put_first(GPtrArray *items, const void *item) {
+    if (g_ptr_array_remove(items, (void *)item))
+        g_ptr_array_insert(items, 0, (void *)item);
+}
+
+static bool has_budget(const study *s) {
+    return !isnan(s->options->filter.size_gb.high);
+}
+
+/* A script takes the first row for the answer, so with no answer there must be no rows. */
+static bool refuse_budget(const study *s, const char *what, const char *condition, errbuf *err) {
+    g_autofree char *budget = describe_budget(&s->options->filter);
+    return error_set(err, "no %s%s is known to fit and %s", what, budget, condition);
+}
+
+static void print_ranking(const study *s, const GPtrArray *models, sheet_target *to) {
     const filter *f = &s->options->filter;
-    g_autoptr(GPtrArray) models = g_ptr_array_new();
-    for (standing *m = s->models; m < s->models + s->n_models; m++)
-        if (m->basis != NO_BENCHMARK && !isnan(m->size_gb))
-            g_ptr_array_add(models, m);
-    g_ptr_array_sort(models, compare_models);
-    const standing *best = put_answer_first(s, models);
-    sheet *rows = sheet_open_on(to, (const char *[]){SCORE_HEADERS, "mmlu_low", "mmlu_high", FLAG_HEADERS, "n_scores",
-                                                     f->context_tokens > 0 ? "memory_gb" : NULL, NULL});
+    g_autoptr(sheet) rows =
+        sheet_open_on(to, (const char *[]){SCORE_HEADERS, "mmlu_low", "mmlu_high", FLAG_HEADERS, "n_scores",
+                                           f->context_tokens > 0 ? "memory_gb" : NULL, NULL});
     for (size_t i = 0; i < models->len; i++) {
         const standing *m = models->pdata[i];
         add_score(rows, s, m, m->basis);
@@ -115,11 +116,31 @@ static void list_pareto(const study *s, sheet_target *to) {
         if (f->context_tokens > 0)
             sheet_add_number(rows, filter_memory_gb(f, s->catalog, m->row), 3);
     }
-    sheet_close(rows);
+}
+
+static bool list_pareto(const study *s, sheet_target *to) {
+    g_autoptr(GPtrArray) models = g_ptr_array_new();
+    for (standing *m = s->models; m < s->models + s->n_models; m++)
+        if (m->basis != NO_BENCHMARK && !isnan(m->size_gb))
+            g_ptr_array_add(models, m);
+    g_ptr_array_sort(models, compare_models);
+    const standing *best = s->frontier->len > 0 ? s->frontier->pdata[s->frontier->len - 1] : NULL;
+    if (has_budget(s)) {
+        best = study_best_model(s, s->options->filter.size_gb.high);
+        report_passed_over(s, models, best);
+        if (!best)
+            return refuse_budget(s, "model", "to score above chance", to->err);
+        put_first(models, best);
+    }
+    print_ranking(s, models, to);
     fflush(to->out);
     if (to->has_failed)
-        return;
-    name_best_model(s, best);
+        return false;
+    if (best)
+        name_best_model(s, best);
+    else
+        log_message(LOG_WARNING, "no model has a size and scores above chance");
+    return true;
 }
 
 static void list_records(const study *s, sheet_target *to) {
@@ -158,11 +179,12 @@ static void list_fitted_points(const study *s, sheet_target *to) {
     }
 }
 
-static void list_files(const study *s, sheet_target *to) {
+static bool list_files(const study *s, sheet_target *to) {
     const measured_file *best = study_best_file(s);
+    if (!best && has_budget(s))
+        return refuse_budget(s, "file", "can be ranked", to->err);
     g_autoptr(GPtrArray) files = g_ptr_array_copy(s->files, NULL, NULL);
-    if (best && g_ptr_array_remove(files, (void *)best))
-        g_ptr_array_insert(files, 0, (void *)best);
+    put_first(files, best);
     bool is_divergence = s->options->view == VIEW_DIVERGENCE, has_context = s->options->filter.context_tokens > 0;
     if (is_divergence)
         measured_print_divergences(files, s->measured->settings.reference, has_context, to);
@@ -170,26 +192,28 @@ static void list_files(const study *s, sheet_target *to) {
         measured_print(files, s->catalog, &s->calibration, has_context, to);
     fflush(to->out);
     if (to->has_failed)
-        return;
+        return false;
     g_autofree char *budget = describe_budget(&s->options->filter);
-    if (!best)
-        log_message(LOG_WARNING, "no file%s is known to fit and can be ranked", budget);
-    else
+    if (best)
         log_message(LOG_NOTE,
                     is_divergence ? "the best%s is %s: KL divergence %.3g at %.3g GB"
                                   : "the best%s is %s: compression rate %.3f%% at %.3g GB",
                     budget, best->name, best->value.value, best->size_gb);
+    else
+        log_message(LOG_WARNING, "no file has a size and can be ranked");
+    return true;
 }
 
-void study_list(const study *s, sheet_target *to) {
+bool study_list(const study *s, sheet_target *to) {
     switch (s->options->view) {
     case VIEW_DENSITY: list_densities(s, to); break;
-    case VIEW_PARETO: list_pareto(s, to); break;
+    case VIEW_PARETO: return list_pareto(s, to);
     case VIEW_TREND: list_records(s, to); break;
     case VIEW_FITS: list_fitted_points(s, to); break;
     case VIEW_COMPRESSION:
-    case VIEW_DIVERGENCE: list_files(s, to); break;
+    case VIEW_DIVERGENCE: return list_files(s, to);
     case VIEW_TRAINING:
     case VIEW_POSITION: curves_print(s->curves, to); break;
     }
+    return !to->has_failed;
 }

@@ -142,7 +142,8 @@ static standing assess(const study *s, const ability_curves *abilities, size_t r
                   .is_guessing = a.is_guessing};
     if (row >= s->n_table_rows) {
         m.file = s->measured_rows->pdata[row - s->n_table_rows];
-        m.equivalent = study_counted_mmlu(s, m.file->mmlu);
+        if (s->is_enabled[MMLU]) /* Its interval is the measured one. */
+            m.equivalent = study_counted_mmlu(s, m.file->mmlu);
         m.day = NAN;
     }
     m.density = density_gain(m.equivalent.value) / m.size_gb;

@@ -41,6 +41,12 @@ test_ordinary_names_find_the_right_row_or_none() {
 		qwen2.5-coder:7b 4.7 7.6 null
 		allenai/OLMo-2-1124-7B@stage1-step1000 29 7.3 null
 		mistral:7b 4.4 7.2 null
+		Qwen2.5:14B 9 14.7 Qwen2.5-14B-Instruct
+		registry.ollama.ai/library/qwen2.5:32b 20 32.5 Qwen2.5-32B-Instruct
+		ollama:someone/qwen2.5:3b 1.9 3.1 null
+		ollama:hf.co/someone/Qwen2.5-3B-GGUF:Q8_0 3.3 3.1 Qwen2.5-3B
+		sft_Qwen2.5-1.5B 3.1 1.5 null
+		microsoft/phi-1_5 2.8 1.4 Phi-1.5
 	END
     succeeds correlate --with files.csv --format jsonl
     jq -r '"\(.model) \(.table_model)"' stdout >found
@@ -105,6 +111,7 @@ test_divergence_against_size() {
     expect_equal "$(field model .frontier | xargs)" "m-IQ4_XS.gguf m-Q2_K.gguf"
     expect_near "$(field kl_divergence_high | sed -n 1p)" 0.022 1e-12
     expect_in stderr "the best within 3 GB is m-IQ4_XS.gguf"
+    expect_status 1 plot_density --view divergence --with rows.csv --list --max-size 3 --context 8k
     words --view divergence --with rows.csv
     expect_in words IQ4_XS
     expect_in words "having no divergence: m-F16.gguf"
@@ -167,6 +174,8 @@ test_a_measured_mmlu_is_used_as_measured() {
     expect_equal "$(jq -c 'select(.measured) | [.model, .mmlu_low, .size_gb, .frontier]' stdout | paste -sd' ')" \
         '["Qwen3.5-9B-Q2_K.gguf",88.5,3.5,true] ["Phi-2-Q8_0.gguf",54,3,false]'
     expect_in stderr "within 4 GB is Qwen3.5-9B-Q2_K.gguf"
+    list --view pareto --with mmlu.csv --family Qwen --min-size 3 --max-size 6 --disable MMLU
+    expect_not_in stderr "a measured MMLU"
     list --with mmlu.csv --family Phi
     # -ln(1 - 0.55) / 3
     expect_near "$(field density .measured)" 0.266169232 1e-9
@@ -190,4 +199,14 @@ test_questions_in_the_training_view() {
     expect_equal "$(field step .best | xargs)" "2 2"
     words --view training --with rows.csv
     expect_in words "mmlu: accuracy"
+}
+
+test_a_run_s_accuracy_keeps_the_intervals_of_its_rows() {
+    mkdir run && cp -r "$MODELS/llama" run/checkpoint-1 && cp -r "$MODELS/qwen2" run/checkpoint-2
+    jq -nc 'range(4) | {question: "\(.) + 1 =", choices: ["\(. + 1)", "\(. + 3)"], answer: "A"}' >sums.jsonl
+    succeeds compress_eval benchmark -m 'run/checkpoint-*' sums.jsonl --results results --format jsonl
+    jq -sc 'sort_by(.step)[] | [.acc_norm_low, .acc_norm, .acc_norm_high]' stdout >expected
+    list --view training --with results
+    jq -c 'select(.acc_norm) | [.ci_low, .acc_norm, .ci_high]' stdout >found
+    expect_same_file found expected
 }

@@ -103,8 +103,9 @@ test_the_best_that_fits_is_a_real_file() {
     expect_in stderr "the best within 0.4 GB is Bonsai-1.7B"
     words --view pareto --max-size 0.4
     expect_in words "within 0.4 GB is Bonsai-1.7B"
-    list --view pareto --min-size 0.3 --max-size 0.4
-    expect_not_in stderr "is Ternary"
+    expect_status 1 plot_density --list --view pareto --min-size 0.3 --max-size 0.4
+    expect_equal "$(cat stdout)" ""
+    expect_in stderr "not those of files: Ternary-Bonsai-1.7B"
 }
 
 test_a_context_counts_against_the_budget() {
