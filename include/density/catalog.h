@@ -56,6 +56,7 @@ typedef struct {
     char *name; /* Of its tables. */
     size_t n_rows;
     catalog_entry *entries;
+    bool has_repeats;               /* Some model has several rows. */
     const char *headers[N_COLUMNS]; /* As the first table that has the column spells it; else NULL. */
     field days, sizes_gb, parameters_b, cache_gb_per_token, fixed_cache_gb;
     benchmark benchmarks[MAX_BENCHMARKS];

@@ -15,7 +15,6 @@ typedef struct {
 
 typedef struct {
     const char *name;
-
     double size_gb, parameters_b, cache_gb_per_token, fixed_cache_gb;
     estimate mmlu;      /* From the full five-shot MMLU on this very file; else NaN. */
     estimate value;     /* The leaderboard's mean over the datasets that every file was scored on. */

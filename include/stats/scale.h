@@ -6,7 +6,7 @@
 
 typedef enum {
     SCALE_LINEAR,
-    SCALE_COUNT /* Linear, with ticks such as 20k. */,
+    SCALE_COUNT, /* Linear, with ticks such as 20k. */
     SCALE_LOG,
     SCALE_DATE /* GDate's Julian days. */
 } scale_kind;

@@ -123,7 +123,6 @@ static void stamp_marks(canvas *cv, const mark *marks, size_t n) {
 void marks_draw(canvas *cv, const mark *marks, size_t n) {
     cv->n_marks += n;
     if (n >= STAMPED_COUNT && canvas_is_raster(cv)) {
-
         stamp_marks(cv, marks, n);
         return;
     }

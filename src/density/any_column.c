@@ -26,16 +26,8 @@ double *catalog_table_numbers(const table *t, const char *header, errbuf *err) {
     return (is_amount ? number_amounts : number_column)(t, column, kind, err);
 }
 
-static bool require_somewhere(const catalog *c, const char *header, errbuf *err) {
-    int column;
-    for (size_t i = c->parts->len; i-- > 0;)
-        if (table_require(((catalog_part *)c->parts->pdata[i])->table, header, &column, err))
-            return true;
-    return false;
-}
-
 const char **catalog_texts(const catalog *c, const char *header, errbuf *err) {
-    if (!require_somewhere(c, header, err))
+    if (!parts_require(c, header, err))
         return NULL;
     const char **texts = g_new(const char *, c->n_rows + 1);
     for (size_t row = 0; row < c->n_rows; row++)
@@ -51,7 +43,7 @@ const char **catalog_texts(const catalog *c, const char *header, errbuf *err) {
 }
 
 double *catalog_numbers(const catalog *c, const char *header, errbuf *err) {
-    if (!require_somewhere(c, header, err))
+    if (!parts_require(c, header, err))
         return NULL;
     g_autofree double *numbers = g_new(double, c->n_rows + 1);
     for (size_t row = 0; row < c->n_rows; row++)

@@ -1,23 +1,19 @@
 /* The bridge between the two halves: MMLU-equivalent as a line in the measured compression rate. */
 #include <math.h>
-#include <string.h>
 
+#include "base/text.h"
 #include "density/ability.h"
 #include "density/measured.h"
 #include "density/names.h"
 
 static const double LEAST_SOUND_BITS = 4;
 
-static bool says(const char *pattern, const char *quantization) {
-    return g_regex_match_simple(pattern, quantization, G_REGEX_CASELESS, 0);
-}
-
 /* Under four bits a weight, a file loses much of its model's score, unless the model was trained for so few. */
 static bool is_heavily_quantized(const measured_file *file, const catalog *c) {
     g_autofree char *quantization = names_quantization(file->name);
     double parameters_b = isnan(file->parameters_b) ? c->parameters_b.values[file->row] : file->parameters_b;
-    return (says("Q[123]|^[123]bit", quantization) || 8 * file->size_gb / parameters_b < LEAST_SOUND_BITS) &&
-           !says("ternary|^T?Q1_0|^TQ2_0|1\\.58", catalog_text(c, file->row, COLUMN_QUANTIZATION));
+    return (text_matches("Q[123]|^[123]bit", quantization) || 8 * file->size_gb / parameters_b < LEAST_SOUND_BITS) &&
+           !text_matches("ternary|^T?Q1_0|^TQ2_0|1\\.58", catalog_text(c, file->row, COLUMN_QUANTIZATION));
 }
 
 /* Files come with the best first, so the first of each model that can stand for it does. */

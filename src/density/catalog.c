@@ -137,7 +137,7 @@ static void free_part(void *data) {
 static guint hash_name(const void *name) {
     guint hash = 0;
     for (const char *at = name; *at; at++)
-        hash = 33 * hash + g_ascii_tolower(*at);
+        hash = 33 * hash + (*at | ('a' ^ 'A')); /* The one bit by which the cases differ. */
     return hash;
 }
 
@@ -145,20 +145,25 @@ static gboolean names_are_equal(const void *a, const void *b) {
     return !g_ascii_strcasecmp(a, b);
 }
 
+/* Takes over t. */
+static void add_part(catalog *c, table *t) {
+    g_autofree char *earlier = c->name;
+    c->name = earlier ? g_strconcat(earlier, " and ", table_name(t), NULL) : g_strdup(table_name(t));
+    g_ptr_array_add(c->parts, g_memdup2(&(catalog_part){t, NULL}, sizeof(catalog_part)));
+}
+
 catalog *catalog_from_table(table *t, const catalog_options *options, errbuf *err) {
     g_autoptr(catalog) c = g_new0(catalog, 1);
     c->parts = g_ptr_array_new_with_free_func(free_part);
     c->rows_by_name = g_hash_table_new(hash_name, names_are_equal);
-    g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    for (char **path = options->additions; t; t = table_read(*path++, err)) {
-        g_autofree char *earlier = c->name;
-        c->name = earlier ? g_strconcat(earlier, " and ", table_name(t), NULL) : g_strdup(table_name(t));
-        g_ptr_array_add(tables, t);
-        g_ptr_array_add(c->parts, g_memdup2(&(catalog_part){t, NULL}, sizeof(catalog_part)));
-        if (!path || !*path)
-            break;
+    add_part(c, t);
+    for (char **path = options->additions; path && *path; path++) {
+        table *addition = table_read(*path, err);
+        if (!addition)
+            return NULL;
+        add_part(c, addition);
     }
-    if (!t || !add_benchmarks(c, options->benchmarks, err) || !columns_check(c, tables, options->columns, err))
+    if (!add_benchmarks(c, options->benchmarks, err) || !columns_check(c, options->columns, err))
         return NULL;
     for (size_t i = 0; i < c->parts->len; i++) {
         make_room(c, table_n_rows(table_at(c, i)));
@@ -199,7 +204,8 @@ bool catalog_require(const catalog *c, catalog_column column, errbuf *err) {
 }
 
 size_t catalog_find(const catalog *c, const char *name) {
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(c->rows_by_name, name)) - 1;
+    size_t row_from_one = GPOINTER_TO_SIZE(g_hash_table_lookup(c->rows_by_name, name));
+    return row_from_one ? row_from_one - 1 : NO_ROW;
 }
 
 const char *catalog_text(const catalog *c, size_t row, catalog_column column) {
@@ -213,7 +219,7 @@ char *catalog_label(const catalog *c, size_t row) {
 }
 
 bool catalog_repeats_scores(const catalog *c, size_t row, const int *benchmarks, int n) {
-    if (!c->entries[row].is_repeat)
+    if (!c->has_repeats || !c->entries[row].is_repeat)
         return false;
     for (size_t other = catalog_find(c, catalog_text(c, row, COLUMN_NAME)); other != row;
          other = c->entries[other].next_namesake) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "density/part.h"
 #include "table/number.h"
 
 const char *const catalog_headers[N_COLUMNS] = {"Model Name",
@@ -83,15 +84,12 @@ static const char *read_mapping(const catalog *c, const char *option, table_layo
     return equals + 1;
 }
 
-bool columns_check(const catalog *c, const GPtrArray *tables, char *const *mappings, errbuf *err) {
+bool columns_check(const catalog *c, char *const *mappings, errbuf *err) {
     for (; mappings && *mappings; mappings++) {
         table_layout layout;
         int *column;
         const char *header = read_mapping(c, *mappings, &layout, &column, err);
-        bool is_found = false;
-        for (size_t i = tables->len; header && !is_found && i-- > 0;)
-            is_found = table_require(tables->pdata[i], header, column, err);
-        if (!is_found)
+        if (!header || !parts_require(c, header, err))
             return false;
     }
     return true;

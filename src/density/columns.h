@@ -15,8 +15,8 @@ typedef struct {
     bool is_log; /* It names each run, and so may have several of one model. */
 } table_layout;
 
-/* mappings are the options KEY=HEADER. Each HEADER must be in one of the tables. */
-MUST_USE bool columns_check(const catalog *c, const GPtrArray *tables, char *const *mappings, errbuf *err);
+/* mappings are the options KEY=HEADER. Each HEADER must be in one of c's tables. */
+MUST_USE bool columns_check(const catalog *c, char *const *mappings, errbuf *err);
 MUST_USE bool columns_find(const catalog *c, const table *t, char *const *mappings, table_layout *layout, errbuf *err);
 /* Says that t lacks the column, and how to name it. Returns false. */
 bool columns_refuse(const table *t, catalog_column column, errbuf *err);

@@ -20,7 +20,6 @@ void curves_free(curves *all) {
         return;
     g_ptr_array_unref(all->panels);
     g_ptr_array_unref(all->names);
-
     g_free(all);
 }
 

@@ -3,11 +3,10 @@
 
 #include "density/comparable.h"
 
-static const measured_file *start_row(sheet *rows, const measured_file *f, int n_decimals) {
+static void start_row(sheet *rows, const measured_file *f, int n_decimals) {
     sheet_add_text(rows, f->name);
     sheet_add_number(rows, f->size_gb, 3);
     comparable_add_estimate(rows, f->value, n_decimals);
-    return f;
 }
 
 void measured_print(const GPtrArray *files, const catalog *c, const fit *calibration, bool has_context,
@@ -31,7 +30,8 @@ void measured_print(const GPtrArray *files, const catalog *c, const fit *calibra
                                    NULL};
     g_autoptr(sheet) rows = sheet_open_on(to, headers);
     for (size_t i = 0; i < files->len; i++) {
-        const measured_file *f = start_row(rows, files->pdata[i], 3);
+        const measured_file *f = files->pdata[i];
+        start_row(rows, f, 3);
         sheet_add_number(rows, f->density, 3);
         sheet_add_flag(rows, f->is_frontier);
         sheet_add_text(rows, f->row == NO_ROW ? NULL : catalog_text(c, f->row, COLUMN_NAME));
@@ -59,7 +59,8 @@ void measured_print_divergences(const GPtrArray *files, const char *reference, b
                                    NULL};
     g_autoptr(sheet) rows = sheet_open_on(to, headers);
     for (size_t i = 0; i < files->len; i++) {
-        const measured_file *f = start_row(rows, files->pdata[i], 5);
+        const measured_file *f = files->pdata[i];
+        start_row(rows, f, 5);
         sheet_add_flag(rows, f->is_frontier);
         sheet_add_flag(rows, f->is_tied);
         sheet_add_text(rows, reference);

@@ -22,10 +22,15 @@ static bool is_complete(const board *b, guint column) {
 /* The board's rows on the datasets that every model was scored on. Release with g_ptr_array_unref(). */
 static GPtrArray *find_common_rows(const board *b) {
     GPtrArray *rows = g_ptr_array_new();
-    for (guint column = 0; column < b->columns->len; column++)
-        for (guint i = 0, n = is_complete(b, column) ? b->entries->len : 0; i < n; i++)
-            if (board_scored_cell(b, b->entries->pdata[i], column))
-                g_ptr_array_add(rows, (row *)board_scored_cell(b, b->entries->pdata[i], column));
+    for (guint column = 0; column < b->columns->len; column++) {
+        if (!is_complete(b, column))
+            continue;
+        for (guint i = 0; i < b->entries->len; i++) {
+            const row *cell = board_scored_cell(b, b->entries->pdata[i], column);
+            if (cell)
+                g_ptr_array_add(rows, (row *)cell);
+        }
+    }
     for (guint i = 0; i < b->entries->len; i++) {
         const row *facts = ((board_entry *)b->entries->pdata[i])->facts;
         if (facts->missing)
@@ -66,8 +71,10 @@ static int compare_files(const void *a, const void *b) {
     if (x->is_ranked != y->is_ranked)
         return y->is_ranked - x->is_ranked;
     double first = x->value.value, second = y->value.value;
-    if (first == second)
-        first = fmin(x->size_gb, INFINITY), second = fmin(y->size_gb, INFINITY);
+    if (first == second) {
+        first = isnan(x->size_gb) ? INFINITY : x->size_gb;
+        second = isnan(y->size_gb) ? INFINITY : y->size_gb;
+    }
     return (first > second) - (first < second);
 }
 
@@ -176,7 +183,6 @@ void measured_free(measured *m) {
     g_ptr_array_unref(m->files);
     g_ptr_array_unref(m->baselines);
     g_ptr_array_unref(m->datasets);
-
     g_free(m);
 }
 

@@ -42,8 +42,9 @@ char *names_stem(const char *name, char **quantization) {
         const char *after = revision + strcspn(revision, ":");
         memmove(revision, after, strlen(after) + 1);
     }
-    for (int i = 0; i < MAX_SUFFIXES && cut_suffix(rest, &found);)
-        i++;
+    for (int i = 0; i < MAX_SUFFIXES; i++)
+        if (!cut_suffix(rest, &found))
+            break;
     if (quantization)
         *quantization = g_strdup(found ? found : "");
     return g_path_get_basename(rest);

@@ -48,6 +48,7 @@ static size_t add_row(catalog *c, const char *name, size_t last_namesake) {
         g_hash_table_insert(c->rows_by_name, (char *)name, GSIZE_TO_POINTER(row + 1));
     else
         c->entries[last_namesake].next_namesake = row;
+    c->has_repeats |= last_namesake != NO_ROW;
     return row;
 }
 
@@ -103,7 +104,8 @@ static bool place_rows(merger *m, errbuf *err) {
 
 /* Takes over values, which are NULL after a failure. With erases, a cell such as N/A forgets the earlier value. */
 static bool take_values(const merger *m, int column, double *values, bool erases, field *f) {
-    for (size_t row = 0; values && row < table_n_rows(m->t); row++)
+    erases &= m->corrects; /* The first table has nothing to erase, so its cells need not be read again. */
+    for (size_t row = 0, n_rows = table_n_rows(m->t); values && row < n_rows; row++)
         if (m->rows[row] != NO_ROW && (!isnan(values[row]) || (erases && *table_text(m->t, row, column)))) {
             f->values[m->rows[row]] = values[row];
             f->qualities[m->rows[row]] = SOURCE_UNKNOWN;
@@ -118,16 +120,24 @@ static double *read_field(const merger *m, catalog_column which, errbuf *err) {
     if (which == COLUMN_DATE)
         return date_column(m->t, column, err);
     number_kind kind = which == COLUMN_PARAMETERS ? NUMBER_BILLIONS : NUMBER_GIGABYTES;
-    g_autofree double *values =
-        (which < COLUMN_CACHE_PER_TOKEN ? number_amounts : number_column)(m->t, column, kind, err);
-    for (size_t row = 0; values && row < table_n_rows(m->t); row++)
-        if ((values[row] < 1e-9 && values[row] != 0) || values[row] > (which == COLUMN_CACHE_PER_TOKEN ? 0.1 : 1e6)) {
+    bool may_be_zero = which == COLUMN_CACHE_PER_TOKEN || which == COLUMN_FIXED_CACHE;
+    g_autofree double *values = (may_be_zero ? number_column : number_amounts)(m->t, column, kind, err);
+    double most = which == COLUMN_CACHE_PER_TOKEN ? 0.1 : 1e6;
+    for (size_t row = 0, n_rows = table_n_rows(m->t); values && row < n_rows; row++)
+        if ((values[row] < 1e-9 && values[row] != 0) || values[row] > most) {
             error_set(err, "%s is not a possible number of %s; a header may name another unit",
                       table_text(m->t, row, column), kind == NUMBER_GIGABYTES ? "gigabytes" : "billions");
             table_blame(m->t, row, column, err);
             return NULL;
         }
     return g_steal_pointer(&values);
+}
+
+static bool says_ideal(const char *quantization) {
+    for (const char *at = quantization; (at = strpbrk(at, "iI")); at++)
+        if (!g_ascii_strncasecmp(at, "ideal", strlen("ideal")))
+            return true;
+    return false;
 }
 
 static bool take_fields(const merger *m, errbuf *err) {
@@ -142,7 +152,7 @@ static bool take_fields(const merger *m, errbuf *err) {
             return false;
     }
     for (size_t row = 0; row < table_n_rows(m->t); row++)
-        if (m->rows[row] != NO_ROW && *cell(m, row, COLUMN_SIZE) && strstr(cell(m, row, COLUMN_QUANTIZATION), "ideal"))
+        if (m->rows[row] != NO_ROW && says_ideal(cell(m, row, COLUMN_QUANTIZATION)) && *cell(m, row, COLUMN_SIZE))
             m->c->sizes_gb.qualities[m->rows[row]] = SOURCE_IDEAL;
     return true;
 }
@@ -153,6 +163,14 @@ static bool take_scores(const merger *m, int b, score_column from, bool erases, 
     m->c->benchmarks[b].is_present = true;
     return take_values(m, from.column, scores_read(m->c, m->t, &m->layout, b, from, err), erases,
                        &m->c->benchmarks[b].scores);
+}
+
+bool parts_require(const catalog *c, const char *header, errbuf *err) {
+    int column;
+    for (size_t i = c->parts->len; i-- > 0;) /* The first table's message is the one that stays. */
+        if (table_require(((catalog_part *)c->parts->pdata[i])->table, header, &column, err))
+            return true;
+    return false;
 }
 
 int part_quantized_column(const table *t, const benchmark *b) {

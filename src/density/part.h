@@ -10,6 +10,8 @@ typedef struct {
 
 /* Adds the table's rows to c, or corrects those that c has: a filled cell replaces the one that was there. */
 MUST_USE bool part_merge(catalog *c, catalog_part *part, const catalog_options *options, errbuf *err);
+/* Fails unless one of c's tables has the column. */
+MUST_USE bool parts_require(const catalog *c, const char *header, errbuf *err);
 /* The column "Quantized NAME", or TABLE_NO_COLUMN. */
 int part_quantized_column(const table *t, const benchmark *b);
 /* Another quantization of a model is as old and as large, but has scores and a size of its own. */

@@ -67,7 +67,7 @@ static bool table_has_chance_taken_off(const table *t) {
 /* A model that cannot follow the format may score far below chance, but a tenth of all models do not. */
 static bool check_above_chance(const table *t, int column, const double *scores, const benchmark *b, errbuf *err) {
     size_t n = 0, n_low = 0;
-    for (size_t row = 0; row < table_n_rows(t); row++) {
+    for (size_t row = 0, n_rows = table_n_rows(t); row < n_rows; row++) {
         n += scores[row] > 0;
         n_low += scores[row] > 0 && scores[row] < b->chance / 2;
     }
@@ -80,9 +80,11 @@ static bool check_above_chance(const table *t, int column, const double *scores,
 }
 
 static bool check_percentages(const table *t, int column, const double *scores, double chance, errbuf *err) {
-    for (size_t row = 0; row < table_n_rows(t); row++) {
-        const char *text = table_text(t, row, column);
+    for (size_t row = 0, n_rows = table_n_rows(t); row < n_rows; row++) {
         double score = scores[row];
+        if (isnan(score) || (score > 1 && score <= 100))
+            continue;
+        const char *text = table_text(t, row, column);
         if (score < 0 || score > 100)
             error_set(err, "%s is not a score from 0 to 100", text);
         else if (chance > 0 && score > 0 && score <= 1 && !has_percent_sign(t, row, column))
