@@ -18,6 +18,14 @@ static mark_style style_of(const study *s, const char *name, size_t series) {
     return style;
 }
 
+/* In grey, marks this small do not tell two lines apart. Plain dashes are left to the levels. */
+static stroke line_of(mark_style style, size_t series) {
+    static const dash_pattern patterns[] = {SOLID, LONG_DASHED, DOTTED, DASH_DOTTED};
+    if (style.colour == GREY)
+        return (stroke){GREY, 0.7, style.opacity, SOLID};
+    return (stroke){style.colour, 1.5, style.opacity, patterns[series % G_N_ELEMENTS(patterns)]};
+}
+
 static bool is_paired(const curve *c) {
     return c->best && !isnan(point_at(c, c->best == point_at(c, 0) && c->points->len > 1)->change.low);
 }
@@ -52,7 +60,7 @@ static void draw_curve(panel *p, const study *s, const curve *c, curve_figure fi
     bool is_plain = style.colour == GREY;
     if (c->best && !is_plain)
         draw_band(p, c, figure, style.colour);
-    panel_line(p, path, n, (stroke){style.colour, is_plain ? 0.7 : 1.5, style.opacity, SOLID}, OBSTACLE_LINE);
+    panel_line(p, path, n, line_of(style, c->series), OBSTACLE_LINE);
     style.radius *= 0.66F;
     style.is_hollow = !c->is_ranked;
     for (size_t i = 0; !is_plain && i < n; i += stride)
@@ -150,8 +158,9 @@ static void write_keys(page *pg, const study *s) {
     const GPtrArray *names = s->curves->names;
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *name = s->curves->is_by_position ? names_short(names->pdata[i]) : g_strdup(names->pdata[i]);
-        if (i < N_SERIES || study_highlights(s, names->pdata[i]))
-            page_key_mark(pg, style_of(s, names->pdata[i], i), name);
+        mark_style style = style_of(s, names->pdata[i], i);
+        if (style.colour != GREY)
+            page_key_series(pg, style, line_of(style, i), name);
     }
     g_autofree char *others = g_strdup_printf("%d others", (int)MIN(names->len, MAX_GREY_CURVES) - N_SERIES);
     if (names->len > N_SERIES)
