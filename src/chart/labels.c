@@ -62,7 +62,7 @@ static double direction_cost(int direction, bool has_leader) {
 
 static double leader_cost(const label *c, const obstacles *map) {
     double length = hypot(c->leader_end.x - c->anchor.x, c->leader_end.y - c->anchor.y), cost = LEADER_COST;
-    for (int along = (int)c->radius + 3; along < length; along += 3) {
+    for (int along = (int)c->radius + 6; along < length; along += 3) {
         uint32_t cover = obstacles_cover(map, box_around(point_between(c->anchor, c->leader_end, along / length), 2));
         cost += cover >= OBSTACLE_SOLID ? OVER_MARK_COST : COVER_COST / 3 * cover;
     }

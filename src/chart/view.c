@@ -97,7 +97,9 @@ void view_scored_file(panel *p, const study *s, const measured_file *file, doubl
     panel_mark(p, at, marks_in_crowd(style, s->files->len), LAYER_TOP);
     if (study_highlights(s, file->name))
         view_highlight(p, at, name);
-    else if (s->files->len <= VIEW_MAX_LABELS / 2 || file->is_frontier)
+    else if (s->files->len <= VIEW_MAX_LABELS / 2) /* They are what the figure was drawn for. */
+        panel_label(p, at, name, LABEL_TEXT, LABEL_REQUIRED);
+    else if (file->is_frontier)
         panel_label(p, at, name, LABEL_TEXT, LABEL_WANTED);
 }
 
