@@ -68,6 +68,7 @@ typedef struct {
     const float *taps; /* [width, n_channels], or [width, group, n_channels] */
     const float *bias; /* [n_channels]; may be NULL. */
     bool has_silu;     /* After the sum. Never with groups. */
+    bool accumulates;  /* It starts from what its output holds, and has no bias. */
     size_t group;      /* Of neighbouring channels; 0 for none. */
 } convolution;
 
@@ -198,6 +199,7 @@ typedef struct {
     size_t n_groups, n_active_groups; /* Only experts of the groups with the best two are chosen; 0 for no groups. */
     const float *expert_scales;       /* [n_experts], multiplying the weights. */
     const feed_forward *experts;      /* [n_experts] */
+    bool has_idle_expert;             /* ZAYA1: the last adds nothing, and is not among `experts`. */
     bool weighs_inputs;               /* Llama 4: an expert's weight multiplies its input, not its output. */
     linear narrowing, widening;       /* Nemotron 3 Super: the experts work between these two. */
     linear dense_gate;                /* One output: the layer's dense part is multiplied by its sigmoid. */

@@ -45,8 +45,7 @@ static void add_dense(const pass *p, const layer *l) {
 }
 
 static void scale_residual(pass *p, const convolution *scaling) {
-    matrix scaled = pass_zeros(p, p->x.n_columns);
-    p->device->convolve(p->device, scaling, p->batch, scaled, p->x);
+    matrix scaled = pass_convolve(p, p->x, scaling);
     p->device->free_matrix(p->device, p->x);
     p->x = scaled;
 }
@@ -54,9 +53,8 @@ static void scale_residual(pass *p, const convolution *scaling) {
 /* Frees part. */
 static void add_scaled_part(pass *p, matrix part, const residual_scaling *scaling) {
     scale_residual(p, &scaling->kept);
-    matrix added = pass_convolve(p, part, &scaling->added);
-    p->device->add_normalized(p->device, p->x, added, &(normalizer){.kind = NORM_NONE}, 1);
-    PASS_FREE(p, part, added);
+    p->device->convolve(p->device, &scaling->added, p->batch, p->x, part);
+    p->device->free_matrix(p->device, part);
 }
 
 static void add_feed_forward(pass *p, const layer *l) {

@@ -37,11 +37,6 @@ static void describe_embedding(loader *l, model *m) {
         m->positions = weights_table(l, ROLE_POSITIONS, m->context, m->dim);
 }
 
-static residual_scaling load_residual_scaling(loader *l, role r) {
-    convolution kept = zaya_load_scaling(l, r, "residual");
-    return (residual_scaling){kept, zaya_load_scaling(l, r, "hidden_states")};
-}
-
 static void describe_norms(loader *l, layer *out) {
     size_t dim = l->model->dim;
     if (!has_trait(l, NO_INPUT_NORMS)) {
@@ -56,8 +51,8 @@ static void describe_norms(loader *l, layer *out) {
         out->mixer_output_norm.epsilon = out->feed_output_norm.epsilon = epsilon;
     }
     if (l->family->router == ROUTER_ZAYA) {
-        out->mixer_scaling = load_residual_scaling(l, ROLE_ZAYA_MIXER_SCALING);
-        out->feed_scaling = load_residual_scaling(l, ROLE_ZAYA_FEED_SCALING);
+        out->mixer_scaling = zaya_load_residual_scaling(l, ROLE_ZAYA_MIXER_SCALING);
+        out->feed_scaling = zaya_load_residual_scaling(l, ROLE_ZAYA_FEED_SCALING);
     }
     const float *scale = has_trait(l, GEMMA4_LAYERS) ? weights_values(l, ROLE_OUTPUT_SCALE, 1, 1) : NULL;
     out->output_scale = scale ? *scale : 1;

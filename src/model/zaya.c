@@ -16,6 +16,18 @@ convolution zaya_load_scaling(loader *l, role r, const char *item) {
     return (convolution){.width = 1, .taps = scale, .bias = bias};
 }
 
+residual_scaling zaya_load_residual_scaling(loader *l, role r) {
+    residual_scaling s = {.kept = zaya_load_scaling(l, r, "residual")};
+    s.added = zaya_load_scaling(l, r, "hidden_states");
+    float *bias = loader_allocate(l, l->model->dim, sizeof *bias);
+    for (size_t i = 0; !l->failed && i < l->model->dim; i++)
+        bias[i] = s.kept.bias[i] + s.added.bias[i];
+    s.kept.bias = bias;
+    s.added.bias = NULL;
+    s.added.accumulates = true;
+    return s;
+}
+
 /* Two convolutions in a row over all queries and then all keys, by channel and then by head. Oldest taps come first. */
 typedef struct {
     size_t head_dim, first_width, second_width;
@@ -86,22 +98,11 @@ void zaya_describe_attention(loader *l, attention *a) {
     a->blending.key_gain = (convolution){.width = 1, .taps = gain};
 }
 
-static void add_idle_expert(loader *l, mixture *m) {
-    feed_forward *experts = loader_allocate(l, m->n_experts + 1, sizeof *experts);
-    float *scales = loader_allocate(l, m->n_experts + 1, sizeof *scales);
-    for (size_t e = 0; e <= m->n_experts; e++) {
-        experts[e] = m->experts[e % m->n_experts];
-        scales[e] = e < m->n_experts;
-    }
-    m->experts = experts;
-    m->expert_scales = scales;
-    m->n_experts++;
-}
-
 void zaya_describe_router(loader *l, mixture *m) {
     router_net *net = &m->router_net;
     size_t width = setting_size(l, "router_hidden_size", MAX_WIDTH);
-    add_idle_expert(l, m);
+    m->has_idle_expert = true;
+    m->n_experts++;
     net->input = weights_linear(l, ROLE_ZAYA_ROUTER_INPUT, width, l->model->dim, true);
     if (l->layer > 0)
         net->carry = (convolution){.width = 1, .taps = weights_vector(l, ROLE_ROUTER_GAIN, width)};

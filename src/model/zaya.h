@@ -9,3 +9,4 @@ void zaya_describe_attention(loader *l, attention *a);
 void zaya_describe_router(loader *l, mixture *m);
 /* (x + NAME_bias) * NAME_scale, where NAME is the role's, with that item. */
 convolution zaya_load_scaling(loader *l, role r, const char *item);
+residual_scaling zaya_load_residual_scaling(loader *l, role r);

@@ -9,9 +9,10 @@ import math
 import sys
 from pathlib import Path
 
+import numpy as np
 import torch
 import transformers
-from make_model import SHAPES, write_tensors
+from make_model import SHAPES, to_bf16, write_tensors
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "reference"))
 import tiny_rwkv
@@ -38,7 +39,9 @@ CONFIGS = {
     },
     "LFM2-1.2B": {"model_type": "lfm2", "num_hidden_layers": 3, "hidden_size": 2048, "full_attn_idxs": [2]},
     "LFM3-1.7B": {"model_type": "lfm3", "num_hidden_layers": 5},
-    "Apertus-8B": {"model_type": "apertus", "num_hidden_layers": 1, "num_key_value_heads": 8, "intermediate_size": 21504},
+    "Apertus-8B": {
+        "model_type": "apertus", "num_hidden_layers": 1, "num_key_value_heads": 8, "intermediate_size": 21504,
+    },
     "ZAYA1-8B": {"model_type": "zaya", "num_hidden_layers": 4},
     "RWKV-7-1.5B": {
         "model_type": "rwkv7", "num_hidden_layers": 4, "hidden_size": 2048, "intermediate_size": 8192, "head_dim": 64,
@@ -65,6 +68,18 @@ def count_work(shapes, config):
     return {"per_token": per_token, "pairs": pairs}
 
 
+def balance_routers(path):
+    """Random biases would send most tokens to a few experts, or to ZAYA1's last, which does no work."""
+    with open(path, "r+b") as file:
+        length = int.from_bytes(file.read(8), "little")
+        for name, entry in json.loads(file.read(length)).items():
+            if name.endswith(("e_score_correction_bias", "balancing_biases")):
+                bias = np.zeros(entry["shape"])
+                bias[-1] -= name.endswith("balancing_biases")
+                file.seek(8 + length + entry["data_offsets"][0])
+                file.write(to_bf16(bias))
+
+
 def main():
     settings = CONFIGS[sys.argv[1]] | {"vocab_size": N_TOKENS, "tie_word_embeddings": False, "pad_token_id": 0}
     settings |= {"bos_token_id": 0, "eos_token_id": 0}
@@ -80,6 +95,7 @@ def main():
     (folder / "config.json").write_text(json.dumps(settings))
     (folder / "work.json").write_text(json.dumps(count_work(shapes, config)))
     write_tensors(folder / "model.safetensors", shapes.items(), unit_gain=1, seed=0)
+    balance_routers(folder / "model.safetensors")
 
 
 if __name__ == "__main__":

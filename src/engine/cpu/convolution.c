@@ -16,7 +16,7 @@ typedef struct {
 static void start_sums(const convolution *c, float *out, size_t first, size_t n) {
     if (c->bias)
         memcpy(out + first, c->bias + first, n * sizeof *out);
-    else
+    else if (!c->accumulates)
         memset(out + first, 0, n * sizeof *out);
 }
 

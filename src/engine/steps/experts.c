@@ -87,8 +87,9 @@ static routing route(pass *p, const layer *l) {
 static matrix sum_experts(pass *p, const layer *l, matrix in, const normalizer *input_norm) {
     experts_job job = {&l->mixture, route(p, l), in, pass_zeros(p, in.n_columns), input_norm};
     size_t most_rows = p->device->batch_tokens, most_experts = most_rows / USUAL_ROWS_PER_EXPERT;
-    for (size_t first = 0, last = 1; first < l->mixture.n_experts; first = last++) {
-        while (last < MIN(l->mixture.n_experts, first + most_experts) &&
+    size_t n_experts = l->mixture.n_experts - l->mixture.has_idle_expert;
+    for (size_t first = 0, last = 1; first < n_experts; first = last++) {
+        while (last < MIN(n_experts, first + most_experts) &&
                job.routing.starts[last + 1] - job.routing.starts[first] <= most_rows)
             last++;
         add_experts(p, &job, first, last);

@@ -8,10 +8,16 @@ make_family() {
     "$PYTHON" "$HERE/make_family.py" "$1" "$PART" && cp "$ROOT"/tests/data/models/llama/tokenizer*.json "$PART"
 }
 
-# score_family NAME PRECISION: sets gops. The text fills whole chunks.
+# score_family NAME PRECISION: sets gops, by the quicker of two runs: a virtual machine may be slow to give memory that
+# it has not used of late. The text fills whole chunks.
 score_family() {
-    timed "$BIN/compress_eval" -m "$CACHE/family-$1" "$WORK/text.txt" --chunk "$CHUNK" --device cpu --threads "$THREADS" \
-        --precision "$2" --format jsonl || return
+    local times=()
+    while ((${#times[@]} < 2)); do
+        timed "$BIN/compress_eval" -m "$CACHE/family-$1" "$WORK/text.txt" --chunk "$CHUNK" --device cpu \
+            --threads "$THREADS" --precision "$2" --format jsonl || return
+        times+=("$seconds")
+    done
+    seconds=$(printf '%s\n' "${times[@]}" | sort -g | sed -n 1p)
     gops=$(jq --argjson n "$CHUNK" --argjson seconds "$seconds" --slurpfile row "$WORK/out" '
         def seen: [. // $n, $n] | min | (. * (. + 1) / 2 + ($n - .) * .) / $n;
         2 * $row[0].tokens * ([.per_token, (.pairs[] | .each * (.window | seen))] | add) / $seconds / 1e9 | round' \
@@ -24,7 +30,7 @@ case_families() {
     read -ra names <<<"Llama-3.2-1B ${FAMILIES:-$ALL_FAMILIES}"
     for name in "${names[@]}"; do ready once "$CACHE/family-$name" make_family "$name" || return; done
     is_timing || return
-    cut_text "family-${names[0]}" "$(scaled 8192)"
+    cut_text "family-${names[0]}" "$(scaled 16384)"
     table 'Families, on a few layers' Shape 'Gop/s at high' 'Of Llama' 'Gop/s at fast' 'Of Llama'
     for name in "${names[@]}"; do
         warm "$CACHE/family-$name"

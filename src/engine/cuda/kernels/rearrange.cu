@@ -8,7 +8,7 @@ enum way { CONVOLVE, JOIN, ADD_HEADS, GATHER };
 ON_CARD float convolved(const rearranging_job &job, uint32_t row, uint32_t column) {
     const convolution &c = job.conv;
     uint32_t group = max((uint32_t)c.group, 1u), first = column - column % group;
-    float sum = c.bias ? c.bias[column] : 0;
+    float sum = c.bias ? c.bias[column] : c.accumulates ? row_of<float>(job.out, row)[column] : 0;
     for (uint32_t age = 0; age < c.width && row != NO_ROW_BEFORE; age++, row = job.rows[row])
         for (uint32_t i = 0; i < group; i++)
             sum =
