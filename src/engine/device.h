@@ -165,7 +165,7 @@ struct device {
     /* Each head of out gains scale times each head of `in` that lies across from it, the two rows being laid over one
      * another. One has a whole number of heads for each of the other's. */
     void (*add_heads)(device *d, matrix out, matrix in, size_t head_dim, float scale);
-    /* Each of these fills a new matrix. */
+    /* Each of these makes the whole of out, which is then as one from new_sums(). */
     void (*convolve)(device *d, const convolution *c, const batch *b, matrix out, matrix in);
     /* Each head of out is the whole of `shared`, then its part of `own`. */
     void (*join_heads)(device *d, matrix out, matrix shared, matrix own, size_t n_heads);
