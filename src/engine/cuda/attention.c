@@ -62,12 +62,11 @@ bool card_makes_sharp_scores(const card *c, const linear *weights) {
 static batch_turns send_turns(card *c, const rope *r, const batch *b) {
     g_autofree uint32_t *rows = g_new(uint32_t, b->n_rows);
     g_autoptr(GArray) turns = g_array_new(FALSE, FALSE, 2 * r->n_pairs * sizeof(float));
-    const rotation_table *last = NULL;
-    size_t start = 0;
+    size_t start = 0, last_regime = SIZE_MAX;
     for (const row_span *s = b->spans; s < b->spans + b->n_spans; s++) {
         const rotation_table *table = rotation_tables_cover(c->attention->rotation_tables, r, span_end(s));
-        start = table == last ? start : turns->len;
-        last = table;
+        start = table->regime == last_regime ? start : turns->len;
+        last_regime = table->regime;
         size_t n_sent = turns->len - start;
         if (n_sent < span_end(s))
             g_array_append_vals(turns, table->values + 2 * r->n_pairs * n_sent, span_end(s) - n_sent);
@@ -196,10 +195,10 @@ static void describe_heads(card *c, const attention *a, const batch *b, attentio
     jobs[VALUES] = read_heads(c, rows.value, a->value_dim);
 }
 
-static held_view pack_heads(card *c, heads_job job, float scale, size_t tile_width, bool is_split) {
+static held_view pack_heads(card *c, heads_job job, float scale, size_t tile_width, uint32_t n_planes) {
     job.scale *= scale;
     job.padded_width = round_up(job.width, tile_width);
-    job.n_planes = is_split ? 2 : 1;
+    job.n_planes = n_planes;
     held_view packed = held_new(c, job.n_rows, (size_t)job.n_heads * job.n_planes * job.padded_width, CELL_FLOAT16);
     job.out = packed.view;
     card_transform_heads(c, job);
@@ -213,9 +212,9 @@ void card_attend(device *d, const attention *a, const batch *b, attention_rows r
     layer_ranges r = find_ranges(c, a, rows, jobs);
     attention_split split = c->precision == PRECISION_EXACT ? SPLIT_ALL : r.is_sharp ? SPLIT_SCORES : SPLIT_NOTHING;
     size_t width = attention_tile_width(MAX(a->head_dim, a->value_dim), split), n_columns = a->n_heads * a->value_dim;
-    g_auto(held_view) queries = pack_heads(c, jobs[QUERIES], r.scales[QUERIES], width, split >= SPLIT_SCORES);
-    g_auto(held_view) keys = pack_heads(c, jobs[KEYS], r.scales[KEYS], width, split >= SPLIT_SCORES);
-    g_auto(held_view) values = pack_heads(c, jobs[VALUES], r.scales[VALUES], width, split == SPLIT_ALL);
+    g_auto(held_view) queries = pack_heads(c, jobs[QUERIES], r.scales[QUERIES], width, split);
+    g_auto(held_view) keys = pack_heads(c, jobs[KEYS], r.scales[KEYS], width, split);
+    g_auto(held_view) values = pack_heads(c, jobs[VALUES], r.scales[VALUES], width, split == SPLIT_ALL ? split : 1);
 
     held_view out = held_new(c, b->n_rows, n_columns, card_narrow_type(c));
     out.view.row_scales = NULL;

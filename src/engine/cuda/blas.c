@@ -68,7 +68,8 @@ card_blas *card_blas_new(card *c) {
     b->plans = g_array_new(FALSE, FALSE, sizeof(plan));
     if (!c->has_failed)
         find_functions(c, b);
-    BLAS_CALL(c, b, Create(&b->handle));
+    if (b->Create)
+        BLAS_CALL(c, b, Create(&b->handle));
     b->workspace = card_take(c, MIN(c->size_bytes / 64, MOST_WORKSPACE_BYTES));
     return b;
 }

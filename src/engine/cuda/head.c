@@ -64,10 +64,10 @@ static void run_slice(card *c, const head *heads, size_t n_heads, const uint32_t
     for (size_t first = 0; first < n_rows; first += step) {
         size_t n = MIN(step, n_rows - first);
         comparison_job job;
-        g_auto(held_view) own = sum_piece(c, &heads[MODEL], &slices[MODEL], targets, first, n, &job.own);
+        G_GNUC_UNUSED g_auto(held_view) own = sum_piece(c, &heads[MODEL], &slices[MODEL], targets, first, n, &job.own);
         if (n_heads == 1)
             continue;
-        g_auto(held_view) other =
+        G_GNUC_UNUSED g_auto(held_view) other =
             sum_piece(c, &heads[REFERENCE], &slices[REFERENCE], targets, first, n, &job.reference);
         job.differences = whole.differences + first;
         job.comparisons = whole.comparisons + first;

@@ -6,13 +6,15 @@
 #include "engine/cuda/kernels/tiles.cuh"
 
 constexpr int QUERIES = ATTENTION_TILE_QUERIES;
-/* The highest weight is 2^10 and not 1, which keeps small weights clear of float16's subnormals. */
-constexpr float WEIGHT_EXPONENT = 10;
+/* The highest weight is 2^10 and not 1, which keeps small weights clear of float16's subnormals. Adding that to the
+ * exponent is free, but costs it three bits, so exact weights are multiplied. */
+constexpr int WEIGHT_EXPONENT = 10;
 
 /* A warp takes DEPTH tiles of 16 queries. */
 template <int WIDTH_, int KEYS_, int DEPTH_, attention_split SPLIT> struct shape {
     static constexpr int WIDTH = WIDTH_, KEYS = KEYS_, DEPTH = DEPTH_, THREADS = QUERIES / (16 * DEPTH) * WARP;
-    static constexpr int KEY_PLANES = SPLIT == SPLIT_NOTHING ? 1 : 2, VALUE_PLANES = SPLIT == SPLIT_ALL ? 2 : 1;
+    static constexpr int KEY_PLANES = SPLIT, VALUE_PLANES = SPLIT == SPLIT_ALL ? KEY_PLANES : 1;
+    static constexpr bool IS_EXACT = SPLIT == SPLIT_ALL;
     /* The other shapes have no registers to spare, and never get wider heads. */
     static constexpr bool TAKES_PARTS = DEPTH == 1;
     /* 16 more bytes put eight rows in different banks. */
@@ -81,7 +83,7 @@ template <class S> ON_CARD void add_scores(warp_sums<S> &w, uint32_t shared) {
             EACH (plane, S::KEY_PLANES)
                 key[plane] = load_fragment<false>(keys + (plane * S::KEYS + 16 * n) * S::ROW_BYTES + 32 * step);
             EACH (m, S::DEPTH)
-                add_products(w.scores[m] + 2 * n, query[m], key);
+                add_planes<S::IS_EXACT>(w.scores[m] + 2 * n, query[m], key);
         }
     }
 }
@@ -114,12 +116,14 @@ template <class S> ON_CARD void weigh_scores(warp_sums<S> &w, float to_exponent)
         float top = w.score(r, 0);
         EACH (i, S::KEYS / 4)
             top = fmaxf(top, w.score(r, i));
-        top = fmaxf(w.highest[r], fmaf(across_lanes<4>(top, larger_of()), to_exponent, -WEIGHT_EXPONENT));
+        top = fmaxf(w.highest[r],
+                    fmaf(across_lanes<4>(top, larger_of()), to_exponent, S::IS_EXACT ? 0.0f : -WEIGHT_EXPONENT));
         float shrinkage = power_of_two(w.highest[r] - top);
         w.highest[r] = top;
         w.total[r] *= shrinkage;
         EACH (i, S::KEYS / 4) {
-            w.score(r, i) = power_of_two(fmaf(w.score(r, i), to_exponent, -top));
+            w.score(r, i) =
+                power_of_two(fmaf(w.score(r, i), to_exponent, -top)) * (S::IS_EXACT ? 1 << WEIGHT_EXPONENT : 1);
             w.total[r] += w.score(r, i);
         }
         EACH (i, S::WIDTH / 4)
@@ -134,16 +138,16 @@ template <class S> ON_CARD void add_weighted_values(warp_sums<S> &w, uint32_t sh
         EACH (r, w.N_ROWS)
             EACH (side, 2) {
                 float low = w.score(r, 4 * step + 2 * side), high = w.score(r, 4 * step + 2 * side + 1);
-                uint32_t word = weights[r / 2][0].words[2 * side + r % 2] = pack_halves(low, high);
-                if constexpr (S::VALUE_PLANES == 2)
-                    weights[r / 2][1].words[2 * side + r % 2] =
-                        pack_halves(low - half_in(word, 0), high - half_in(word, 1));
+                EACH (plane, S::VALUE_PLANES) {
+                    uint32_t word = weights[r / 2][plane].words[2 * side + r % 2] = pack_halves(low, high);
+                    low -= half_in(word, 0), high -= half_in(word, 1);
+                }
             }
         EACH (n, S::WIDTH / 16) {
             EACH (plane, S::VALUE_PLANES)
                 value[plane] = load_fragment<true>(rows + (plane * S::KEYS + 16 * step) * S::ROW_BYTES + 32 * n);
             EACH (m, S::DEPTH)
-                add_products(w.weighted[m] + 2 * n, weights[m], value);
+                add_planes<S::IS_EXACT>(w.weighted[m] + 2 * n, weights[m], value);
         }
     }
 }
@@ -158,14 +162,14 @@ ON_CARD void write_heads(warp_sums<S> &w, const attention_job &job, const query_
         size_t first_cell =
             (size_t)(tile.row_of_start + position) * job.out.stride + head * job.value_dim + first_column;
         int n_left = position < tile.end ? (int)(job.value_dim - first_column) : 0;
-        if (S::VALUE_PLANES == 1 && job.value_dim % 2 == 0) {
+        if (!S::IS_EXACT && job.value_dim % 2 == 0) {
             EACH (i, S::WIDTH / 8)
                 if (8 * i < n_left)
                     *(uint32_t *)((half *)job.out.cells + first_cell + 8 * i) =
                         pack_halves(w.sum(r, 2 * i) * factor, w.sum(r, 2 * i + 1) * factor);
             continue;
         }
-        using cell = std::conditional_t<S::VALUE_PLANES == 2, float, half>;
+        using cell = std::conditional_t<S::IS_EXACT, float, half>;
         EACH (i, S::WIDTH / 4)
             if (i / 2 * 8 + i % 2 < n_left)
                 store((cell *)job.out.cells + first_cell + i / 2 * 8 + i % 2, values<1>{{w.sum(r, i) * factor}});
@@ -186,7 +190,7 @@ static __global__ __launch_bounds__(S::THREADS, 1) void attend(const __grid_cons
     warp_sums<S> w = {};
     EACH (r, w.N_ROWS) {
         w.highest[r] = job.sinks ? job.sinks[head] * LOG2_E : -FLT_MAX;
-        w.total[r] = job.sinks && threadIdx.x % 4 == 0;
+        w.total[r] = job.sinks && threadIdx.x % 4 == 0 ? (S::IS_EXACT ? 1 << WEIGHT_EXPONENT : 1) : 0;
     }
     auto start_keys = [&](uint32_t first_key, uint32_t column, bool with_queries) {
         uint32_t width = job.padded_head_dim;
@@ -226,7 +230,7 @@ static __global__ __launch_bounds__(S::THREADS, 1) void attend(const __grid_cons
         if (job.soft_cap > 0)
             EACH (r, w.N_ROWS)
                 EACH (i, S::KEYS / 4)
-                    w.score(r, i) = soft_capped(w.score(r, i) * job.scale, job.soft_cap);
+                    w.score(r, i) = soft_capped<S::IS_EXACT>(w.score(r, i) * job.scale, job.soft_cap);
         if (first_key + S::KEYS > first_query || first_key < first_seen_from(job, last_query) || job.allowed.cells)
             mask_scores(w, job, tile, first_query, first_key);
         weigh_scores(w, job.soft_cap > 0 ? LOG2_E : job.scale * LOG2_E);

@@ -146,9 +146,10 @@ ON_CARD float sigmoid(float x) {
     return __fdividef(1, 1 + power_of_two(-LOG2_E * x));
 }
 
-/* cap * tanh(x / cap) */
-ON_CARD float soft_capped(float x, float cap) {
-    return fmaf(2 * cap, sigmoid(x * __fdividef(2, cap)), -cap);
+/* The quick way is off by up to 2e-7 of the cap, however small x is. */
+template <bool IS_EXACT = false> ON_CARD float soft_capped(float x, float cap) {
+    float share = x * __fdividef(1, cap);
+    return IS_EXACT ? cap * tanhf(share) : fmaf(2 * cap, sigmoid(2 * share), -cap);
 }
 
 struct sum_of {

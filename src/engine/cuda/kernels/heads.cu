@@ -75,12 +75,11 @@ template <int N> static __global__ void finish_heads(const __grid_constant__ hea
         return store(row_of<float>(job.out, row) + padded_column, v);
     half *out = row_of<half>(job.out, row) + head * job.n_planes * job.padded_width + place;
     store(out, v);
-    if (job.n_planes == 1)
-        return;
-    UNROLLED
-    for (float &x : v.at)
-        x -= __half2float(__float2half_rn(x));
-    store(out + job.padded_width, v);
+    for (uint32_t plane = 1; plane < job.n_planes; plane++) {
+        EACH (i, N)
+            v.at[i] -= __half2float(__float2half_rn(v.at[i]));
+        store(out + plane * job.padded_width, v);
+    }
 }
 
 template <int N> static void launch_with(const heads_job *job, cudaStream_t stream) {

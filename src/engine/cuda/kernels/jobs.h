@@ -56,8 +56,8 @@ cudaError_t find_code_for_card(void);
 
 /* ---- heads.cu ---- */
 
-/* Each head of a row becomes scale * growth * turn(norm(head)), padded with zeros. In float16 with two planes, the
- * second follows the first and holds what rounding took from it. */
+/* Each head of a row becomes scale * growth * turn(norm(head)), padded with zeros. In float16, each further plane
+ * follows the last and holds what rounding took from it. */
 typedef struct {
     size_t n_rows;
     uint32_t n_heads, width, padded_width, n_planes;
@@ -78,8 +78,8 @@ void launch_heads(const heads_job *job, cudaStream_t stream);
 
 enum { ATTENTION_TILE_QUERIES = 128 };
 
-/* What comes in two planes of float16, which together have 22 bits. */
-typedef enum { SPLIT_NOTHING, SPLIT_SCORES, SPLIT_ALL } attention_split;
+/* What comes in several planes of float16, and in how many. Three hold every bit of a float32. */
+typedef enum { SPLIT_NOTHING = 1, SPLIT_SCORES = 2, SPLIT_ALL = 3 } attention_split;
 
 typedef struct {
     uint32_t span;

@@ -37,14 +37,17 @@ ON_CARD void add_products(float (*sums)[4], const fragment &left, const fragment
                        "r"(right.words[2 * i]), "r"(right.words[2 * i + 1]));
 }
 
-/* The same for numbers in planes. The product of two second planes is too small to matter. */
-template <int N_PLANES>
-ON_CARD void add_products(float (*sums)[4], const fragment (&left)[N_PLANES], const fragment (&right)[N_PLANES]) {
-    if constexpr (N_PLANES == 2) {
-        add_products(sums, left[1], right[0]);
-        add_products(sums, left[0], right[1]);
-    }
-    add_products(sums, left[0], right[0]);
+/* The same for numbers in planes. Products smaller than the last plane are left out. Tensor cores cut their sums
+ * short, so exact ones are added up outside them (Ootomo and Yokota 2022). */
+template <bool IS_EXACT, int N_PLANES>
+ON_CARD void add_planes(float (*sums)[4], const fragment (&left)[N_PLANES], const fragment (&right)[N_PLANES]) {
+    float own[2][4] = {}, (*to)[4] = IS_EXACT ? own : sums;
+    EACH (i, N_PLANES)
+        EACH (plane, N_PLANES - i)
+            add_products(to, left[plane], right[N_PLANES - 1 - i - plane]);
+    if constexpr (IS_EXACT)
+        EACH (i, 8)
+            sums[i / 4][i % 4] += own[i / 4][i % 4];
 }
 
 /* Starts to copy 16 bytes, or to write as many zeros. */
