@@ -1,0 +1,130 @@
+# shellcheck shell=bash
+# compress_eval benchmark: a user's own questions, as people save them.
+# shellcheck source=tests/support/questions.sh
+. "$ROOT/tests/support/questions.sh"
+
+hash_of() { succeeds ask -m "$MODELS/gpt2" "$@" && field text_hash '.group == null'; }
+
+test_every_form_gives_the_same_questions() {
+    local file
+    cat >index.jsonl <<'END'
+{"question": "Is it, \"really\"?", "choices": ["None", "it's", "café"], "answer": 1}
+{"question": "Two\nlines", "choices": ["7", "0.5"], "answer": 0}
+END
+    jq -c '.answer |= ["a", "(B)"][.]' index.jsonl >letter.jsonl
+    jq -c '.answer = .choices[.answer] | .choices |= map(tonumber? // .)' index.jsonl >text.jsonl
+    jq -s 'map({question, options: .choices, label: (.answer | tostring)})' index.jsonl >array.json
+    jq -c '{question: {stem: .question, choices: [.choices | to_entries[] | {text: .value, label: "\(.key + 1)"}]},
+        answerKey: "\(.answer + 1)"}' index.jsonl >labels.jsonl
+    jq -rs '["question", "choices", "answer"], (.[] | [.question, (.choices | tojson), .answer]) | @csv' index.jsonl >json.csv
+    cat >pandas.csv <<'END'
+,question,choices,answer
+0,"Is it, ""really""?","['None', ""it's"", 'caf\xe9']",1.0
+1,"Two
+lines",['7' '0.5'],0.0
+END
+    printf '\xef\xbb\xbfQuestion;A;B;C;Answer\r\n"Is it, ""really""?";None;it'\''s;café;B\r\n"Two\nlines";7;0.5;;A\r\n' >excel.csv
+    tail -n +2 excel.csv | tr ';' '\t' >bare.tsv
+    gzip -k index.jsonl
+    hash_of index.jsonl >wanted
+    for file in {letter,text,labels}.jsonl array.json {json,pandas,excel}.csv bare.tsv index.jsonl.gz; do
+        hash_of "$file" >"$file.hash"
+        expect_same_file "$file.hash" wanted
+    done
+    hash_of - <index.jsonl >piped
+    expect_same_file piped wanted
+}
+
+test_own_prompts_are_those_of_arc_and_mmlu_pro() {
+    sums 4 | jq -c 'del(.subject)' >sums.jsonl
+    expect_equal "$(hash_of sums.jsonl)" "$(hash_of arc_easy:sums.jsonl)"
+    expect_equal "$(hash_of sums.jsonl --style letters)" "$(hash_of leaderboard_mmlu_pro:sums.jsonl --shots 0)"
+}
+
+test_the_whole_file_decides_what_an_answer_means() {
+    printf '%s\n' question,A,B,C,answer 'One?,2,1,0,2' >unclear.csv
+    expect_status 1 ask -m "$MODELS/gpt2" unclear.csv
+    expect_in stderr 'unclear.csv:2: the answer may be an index or the text of another choice'
+    { cat unclear.csv && echo 'Two?,9,8,7,8'; } >texts.csv
+    { cat unclear.csv && echo 'Two?,9,8,7,1'; } >indices.csv
+    succeeds ask -m "$MODELS/gpt2" texts.csv indices.csv --per-question choices.csv
+    expect_equal "$(awk -F , '$6 == 1 { print $5 }' choices.csv | xargs)" '0 1 2 1'
+}
+
+test_a_malformed_question_names_its_line_and_cause() {
+    local edit message
+    while IFS=@ read -r edit message; do
+        { sums 2 && sums 1 | jq -c "$edit"; } >bad.jsonl
+        expect_status 1 ask -m "$MODELS/gpt2" bad.jsonl --style letters --limit 2
+        expect_in stderr "bad.jsonl:3: $message"
+    done <<'END'
+del(.question)@no "question" field; it has subject, choices, answer
+del(.choices)@no "choices" field
+del(.answer)@no "answer" field
+del(.subject)@this question has no subject, and those before it have one
+.question = " "@the question is empty
+.question = ["a"]@the question is not a single value
+.question = "a\u0000b"@the question holds a NUL character
+.question = "a" * 1000001@a question with its choices may have at most 1000000 bytes
+.choices = "yes or no"@the choices are not a list
+.choices = ["yes"]@a question needs from 2 to 256 choices, and this has 1
+.choices[1] = null@choice 2 of 3 is empty
+.choices = [range(27)]@its 27 choices are more than there are letters
+.answer = 3@the answer "3" is not an index from 0 to 2, a letter from A to C or a choice's text
+.answer = -1@the answer "-1" is not
+.answer = 0.5@the answer "0.5" is not
+.answer = "D"@the answer "D" is not
+.answer = null@the answer is empty
+.choices = {text: ["a", "b"], label: ["1", "2"]} | .answer = "0"@the answer "0" is not among the choices' labels
+END
+}
+
+test_subjects_go_in_alphabetical_order_and_are_limited_apart() {
+    sums 9 >sums.jsonl
+    succeeds ask -m "$MODELS/gpt2" sums.jsonl --limit 2 --per-question -
+    expect_equal "$(head -n 1 stdout)" model,task,subject,question,choice,correct,log_likelihood,tokens,bytes
+    expect_equal "$(awk -F , '$6 == 1 { print $3, $4, $5, $9 }' stdout | xargs)" \
+        'more sums 0 1 5 more sums 1 0 8 sums 0 0 8 sums 1 2 4'
+}
+
+test_no_question_is_its_own_example() {
+    sums 3 | jq -c 'del(.subject)' >sums.jsonl
+    mkdir split
+    head -n 1 sums.jsonl | tee -a sums.jsonl >split/test.jsonl
+    sed -n 2,3p sums.jsonl >split/train.jsonl
+    expect_equal "$(hash_of sums.jsonl --shots 2 --limit 1)" "$(hash_of split --shots 2)"
+    expect_status 1 ask -m "$MODELS/gpt2" sums.jsonl --shots 3
+    expect_in stderr 'sums.jsonl:1: 3 shots are asked for, and there are examples for 2'
+}
+
+test_a_test_among_other_files_is_no_split() {
+    mkdir quiz
+    sums 2 >quiz/driving_test.jsonl
+    sums 5 | tail -n 3 >quiz/history.jsonl
+    succeeds ask -m "$MODELS/gpt2" quiz
+    expect_equal "$(field documents '.group == null')" 5
+}
+
+test_wrong_command_lines() {
+    local arguments message
+    sums 2 >sums.jsonl
+    while IFS=@ read -r arguments message; do
+        # shellcheck disable=SC2086
+        HF_HUB_OFFLINE=1 expect_status 2 ask -m "$MODELS/gpt2" $arguments
+        expect_in stderr "$message"
+    done <<'END'
+@name a task
+arc_eazy@did you mean "arc_easy"?
+mmlu:@is not [NAME=]TASK[:PATH]
+sums.jsonl -m xz@xz is a compressor
+sums.jsonl --stride 4@--stride has no meaning for benchmark
+sums.jsonl --style prose@--style
+sums.jsonl --subject law@no subject matches "law"
+sums.jsonl --per-question x.csv --shard 0/2 --results r@--per-question needs every question
+END
+    cp sums.jsonl kept.jsonl
+    expect_status 2 ask -m "$MODELS/gpt2" sums.jsonl --per-question kept.jsonl
+    expect_same_file kept.jsonl sums.jsonl
+    expect_status 1 ask -m "$MODELS/gpt2" arc_easy:sums.jsonl --shots 1
+    expect_in stderr 'takes its examples from a file with "train" in its name'
+}
