@@ -126,16 +126,18 @@ test_a_server_is_asked_without_sharing() {
     expect_likelihoods choices.csv wanted 1e-6
 }
 
-# libllama runs MiniCPM as it runs Granite.
-test_libllama_gives_the_engines_likelihoods() {
+# Only libllama runs MiniCPM. The hf protocol scores a text as it stands, and this tokenizer has a token for each byte.
+test_libllama_gives_a_choice_the_losses_of_its_text() {
     LC_ALL=C sed s/granite/minicpm/g "$MODELS/granite.gguf" >other.gguf
-    sums 4 >sums.jsonl
-    succeeds ask -m "$MODELS/granite.gguf" sums.jsonl --shots 1 --per-question engine.csv
-    log_likelihoods engine.csv >wanted
-    if ! ask -m other.gguf --reference "$MODELS/granite.gguf" sums.jsonl --shots 1 --per-question choices.csv >stdout 2>stderr; then
+    echo '{"question": "Which?", "choices": ["x", "y"], "answer": 0}' >one.jsonl
+    if ! ask -m other.gguf --reference "$MODELS/granite.gguf" one.jsonl --per-question choices.csv >stdout 2>stderr; then
         expect_in stderr 'this build lacks libllama'
         skip 'this build lacks libllama'
     fi
-    expect_equal "$(field scorer '.group == null')" libllama
-    expect_likelihoods choices.csv wanted 0.1
+    expect_equal "$(field scorer)" libllama
+    for choice in x y; do
+        printf 'Question: Which?\nAnswer: %s' $choice | compress_eval -q -m other.gguf --protocol hf --per-token - - |
+            tail -n 2 | awk -F , '{ sum -= $7 } END { print sum }'
+    done >wanted
+    expect_likelihoods choices.csv wanted
 }

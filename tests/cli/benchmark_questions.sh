@@ -60,6 +60,7 @@ test_a_malformed_question_names_its_line_and_cause() {
     done <<'END'
 del(.question)@no "question" field; it has subject, choices, answer
 del(.choices)@no "choices" field
+del(.choices) + {A: 1, B: 2, K: 3}@the columns of choices may go up to J
 del(.answer)@no "answer" field
 del(.subject)@this question has no subject, and those before it have one
 .question = " "@the question is empty

@@ -125,3 +125,15 @@ test_the_page_ranks_anew_and_draws_a_run_with_high_as_good() {
     expect_equal "$(page "document.querySelector('.lowest title').textContent")" 'checkpoint-20: 100.000% at step 20'
     expect_not_in browser-events exceptionThrown
 }
+
+test_memory_hardly_grows_with_the_questions() {
+    local n
+    need_full_speed
+    need_program time
+    for n in 2000 20000; do
+        jq -nc "range($n) | {question: (\"\\(.) \" + \"-\" * 2000), choices: [1, 2], answer: 0}" >long.jsonl
+        env time -f %M -o "kib-$n" compress_eval benchmark -q -m "$MODELS/gpt2" long.jsonl --threads 1 --chunk 2 --shard 0/20 \
+            --results "kept-$n"
+    done
+    expect_near "$(<kib-20000)" "$(<kib-2000)" 12000
+}
