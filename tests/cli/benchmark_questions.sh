@@ -25,9 +25,10 @@ lines",['7' '0.5'],0.0
 END
     printf '\xef\xbb\xbfQuestion;A;B;C;Answer\r\n"Is it, ""really""?";None;it'\''s;café;B\r\n"Two\nlines";7;0.5;;A\r\n' >excel.csv
     tail -n +2 excel.csv | tr ';' '\t' >bare.tsv
+    { echo 'My quiz;;;;' && tail -c +4 excel.csv; } >titled.csv
     gzip -k index.jsonl
     hash_of index.jsonl >wanted
-    for file in {letter,text,labels}.jsonl array.json {json,pandas,excel}.csv bare.tsv index.jsonl.gz; do
+    for file in {letter,text,labels}.jsonl array.json {json,pandas,excel,titled}.csv bare.tsv index.jsonl.gz; do
         hash_of "$file" >"$file.hash"
         expect_same_file "$file.hash" wanted
     done
