@@ -1,6 +1,6 @@
 """Writes tests/data/choice: invented rows in each task's layout on the Hub, and what the harness makes of them.
 
-    python tests/reference/invented_questions.py
+python tests/reference/invented_questions.py
 """
 
 import json

@@ -41,7 +41,9 @@ def load_from(folder):
         splits = {split: read_split(folder, name, split) for split in ["test", "validation", "dev", "train"]}
         # The harness opens every split that a task names, even at 0 shots.
         spare = splits["test"] or splits["validation"]
-        return datasets.DatasetDict({split: datasets.Dataset.from_list(rows or spare) for split, rows in splits.items()})
+        return datasets.DatasetDict(
+            {split: datasets.Dataset.from_list(rows or spare) for split, rows in splits.items()}
+        )
 
     datasets.load_dataset = load_dataset
 
@@ -80,7 +82,11 @@ def main():
     if folder:
         load_from(Path(folder))
     harness = TimedHarness(
-        arguments.model, device="cpu", dtype=arguments.dtype, max_length=arguments.chunk, batch_size=arguments.batch or 1
+        arguments.model,
+        device="cpu",
+        dtype=arguments.dtype,
+        max_length=arguments.chunk,
+        batch_size=arguments.batch or 1,
     )
     figures = run_task(harness, task, arguments.shots, arguments.limit, arguments.subject)
     print(json.dumps({"loop_seconds": harness.seconds} | figures))
