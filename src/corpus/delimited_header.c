@@ -77,7 +77,7 @@ static void judge_row(G_GNUC_UNUSED int terminator, void *data) {
             s->found.is_evident &= s->row.n_columns == s->found.n_columns && s->row.n_columns > 1;
             s->is_done = true;
         } else {
-            s->is_found = s->row.n_named || s->n_filled > 1 || s->asks_by_number;
+            s->is_found = s->row.n_named || s->n_filled > 1 || (s->asks_by_number && s->request->n_telling == 1);
             if (s->is_found || !s->n_rows)
                 s->found = s->row;
             s->is_done = s->n_rows == MAX_TITLE_ROWS;
@@ -101,6 +101,7 @@ static delimited_layout try_delimiter(search s, const stream *content, char deli
         csv_fini(&parser, match_cell, judge_row, &s);
     csv_free(&parser);
     s.found.is_evident &= s.is_done;
+    s.found.n_named *= !s.asks_by_number || s.found.n_named > 1; /* One name may be a cell's text by chance. */
     return s.found;
 }
 

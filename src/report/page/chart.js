@@ -118,7 +118,7 @@ function makeDivergenceAxis(models, from, to) {
     return makeLogAxis(values, from, to, "KL divergence (nats per token)", 9);
 }
 
-/* Each model has a name, a measure, a size, an average and a margin, which may be NaN. makeY is one of the two above. */
+/* Each model has a name, a measure, a size, an average and a margin, which may be NaN. makeY is one of those two. */
 function drawChart(svg, models, sizeLabel, makeY) {
     const { width, height } = svg.getBoundingClientRect();
     const [left, right] = [PLOT_MARGIN.left, width - PLOT_MARGIN.right];
