@@ -31,17 +31,31 @@ static bool require_complete(const GPtrArray *boards, errbuf *err) {
     return error_set(err, "work is missing: %s", list->str);
 }
 
-static bool check_base(const GPtrArray *rows, const char *against, errbuf *err) {
+static bool is_named_in_run(const row *r, const char *name) {
+    g_autofree char *in_run = r->run ? g_strconcat(r->run, "/", r->model, NULL) : NULL;
+    return !g_strcmp0(in_run, name);
+}
+
+/* Turns *against, which may be RUN/NAME, into the name that the rows have. */
+static bool find_base(const GPtrArray *rows, const char **against, errbuf *err) {
     g_autoptr(GHashTable) models = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < rows->len; i++)
-        g_hash_table_add(models, (char *)((const row *)rows->pdata[i])->model);
-    if (g_hash_table_contains(models, row_intern(against)))
+    const char *checkpoint = NULL;
+    for (guint i = 0; i < rows->len; i++) {
+        const row *r = rows->pdata[i];
+        if (g_hash_table_add(models, (char *)r->model) && is_named_in_run(r, *against))
+            checkpoint = r->model;
+    }
+    if (g_hash_table_contains(models, row_intern(*against)))
         return true;
+    if (checkpoint) {
+        *against = checkpoint;
+        return true;
+    }
     guint n_names;
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(models, &n_names);
     qsort(names, n_names, sizeof *names, text_compare_items);
-    g_autofree char *suggestion = text_suggest(against, names);
-    return error_usage(err, "--against: no model in the results is called \"%s\"; %s", against, suggestion);
+    g_autofree char *suggestion = text_suggest(*against, names);
+    return error_usage(err, "--against: no model in the results is called \"%s\"; %s", *against, suggestion);
 }
 
 /* Only rows of a results folder know which answers flipped. */
@@ -153,17 +167,17 @@ static GStrv with_base(const char *const *globs, const char *against) {
     return g_strv_builder_end(all);
 }
 
-bool report_paths(FILE *out, const report_options *options, const char *const *paths, errbuf *err) {
+bool report_paths(FILE *out, const report_options *asked, const char *const *paths, errbuf *err) {
     results_edition edition = {0};
-    g_auto(GStrv) models = with_base(options->query.models, options->against);
-    results_query query = options->query;
-    query.models = (const char *const *)models;
-    query.found = &edition;
-    g_autoptr(GPtrArray) rows = results_read(paths, &query, err);
-    if (!rows || (options->against && !check_base(rows, options->against, err)))
+    g_auto(GStrv) models = with_base(asked->query.models, asked->against);
+    report_options options = *asked;
+    options.query.models = (const char *const *)models;
+    options.query.found = &edition;
+    g_autoptr(GPtrArray) rows = results_read(paths, &options.query, err);
+    if (!rows || (options.against && !find_base(rows, &options.against, err)))
         return false;
-    if (prints_rows(options->format))
-        return print_as_rows(out, options, rows, err);
-    g_autoptr(GPtrArray) earlier = edition.number > 1 ? read_edition(paths, query, edition.number - 1) : NULL;
-    return print_as_boards(out, options, rows, edition.number, earlier, err);
+    if (prints_rows(options.format))
+        return print_as_rows(out, &options, rows, err);
+    g_autoptr(GPtrArray) earlier = edition.number > 1 ? read_edition(paths, options.query, edition.number - 1) : NULL;
+    return print_as_boards(out, &options, rows, edition.number, earlier, err);
 }

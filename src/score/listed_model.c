@@ -113,11 +113,14 @@ void listed_model_blame(listed_model *listed, bool was_scoring) {
     model_files_state files = model_files_look(path);
     training_point training = listed->made_by.training;
     bool is_there = listed->path || g_file_test(path, G_FILE_TEST_EXISTS);
-    bool is_fresh = training.has_step && training_was_written_within(path, WRITING_TAKES_SECONDS);
-    listed->trouble = was_scoring ? TROUBLE_FAILED
-                      : !is_there ? TROUBLE_NOT_FOUND
-                      : is_fresh  ? TROUBLE_BEING_WRITTEN
-                                  : TROUBLE_FAILED;
+    /* By its source, not its path: a download is fresh too, but will not become any more whole. */
+    bool may_be_unfinished = training.has_step && training_was_written_within(listed->id.source, WRITING_TAKES_SECONDS);
+    if (was_scoring)
+        listed->trouble = TROUBLE_FAILED;
+    else if (!is_there)
+        listed->trouble = TROUBLE_NOT_FOUND;
+    else
+        listed->trouble = may_be_unfinished ? TROUBLE_BEING_WRITTEN : TROUBLE_FAILED;
     listed->files = files.stamp;
     listed->made_by = (provenance){.training = training};
     listed->has_digests = false;

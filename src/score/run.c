@@ -145,6 +145,7 @@ static bool has_failed(const listed_model *listed) {
     return listed->trouble && listed->trouble != TROUBLE_BEING_WRITTEN;
 }
 
+/* A language model that has had no trouble so far. */
 static bool is_sound(const listed_model *listed) {
     return !listed->trouble && !listed->baseline;
 }
@@ -278,7 +279,9 @@ static bool score_models(run *r, errbuf *err) {
     name_runs_apart(r->results);
     if (r->log && r->n_jobs_done && !r->has_lost_output && !detail_log_commit(g_steal_pointer(&r->log), err))
         return false;
-    size_t n_failed = count_models(r, has_failed) + (count_models(r, is_sound) ? 0 : count_models(r, is_being_written));
+    size_t n_failed = count_models(r, has_failed);
+    if (!count_models(r, is_sound)) /* Passing over every model is no success. */
+        n_failed += count_models(r, is_being_written);
     if (can_go_on && n_failed)
         return error_set(err, "%zu of %u models failed", n_failed, r->models->len);
     return can_go_on;

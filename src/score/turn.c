@@ -82,7 +82,7 @@ static bool start_models(turn *t, errbuf *err) {
     return true;
 }
 
-/* One that is yet to be downloaded probably does. */
+/* A model that is yet to be downloaded is taken to share it. */
 static bool a_later_model_shares_tokenizer(const run *r, const listed_model *listed) {
     for (const listed_model *later = listed; (later = next_language_model(r, later));)
         if (!later->made_by.scorer ||

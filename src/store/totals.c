@@ -7,8 +7,8 @@
 #include "base/output.h"
 #include "store/folder.h"
 
-/* The group, the kernels, the figures, the sizes and amounts of the two kinds of unit, the positions, and the amounts
- * of the two kinds of right answer. */
+/* The members of a result's tuple, and their types as GVariant spells them. */
+enum { GROUP, KERNELS, FIGURES, SIZES, AMOUNTS, TOKENS, DIVERGENCES, POSITIONS, RIGHT, RIGHT_NORMALIZED };
 #define RESULT_TYPE "(msmsayadadadadayadad)"
 #define TOTALS_TYPE "a{sa" RESULT_TYPE "}"
 
@@ -119,23 +119,23 @@ static const char *to_text(GVariant *tuple, size_t index) {
 }
 
 static void add_result(GVariant *tuple, GPtrArray *results) {
-    g_autoptr(GArray) stored = to_array(tuple, 2, sizeof(figures));
+    g_autoptr(GArray) stored = to_array(tuple, FIGURES, sizeof(figures));
     figures f = stored ? g_array_index(stored, figures, 0) : (figures){0};
     *result_list_add(results) = (result){
-        .group = to_text(tuple, 0),
-        .made_by.kernels = to_text(tuple, 1),
+        .group = to_text(tuple, GROUP),
+        .made_by.kernels = to_text(tuple, KERNELS),
         .text_digest = f.text,
         .totals = f.totals,
-        .units = to_units(tuple, 3, 4, f.is_within_document),
-        .right = {to_units(tuple, 3, 8, false), to_units(tuple, 3, 9, false)},
+        .units = to_units(tuple, SIZES, AMOUNTS, f.is_within_document),
+        .right = {to_units(tuple, SIZES, RIGHT, false), to_units(tuple, SIZES, RIGHT_NORMALIZED, false)},
         .comparison = {f.change_nats,
                        f.change_margin,
                        f.mean_divergence,
                        f.p99_divergence,
                        f.top_agreement,
-                       to_units(tuple, 5, 6, f.is_within_document),
+                       to_units(tuple, TOKENS, DIVERGENCES, f.is_within_document),
                        {f.flips[0], f.flips[1]}},
-        .positions = to_array(tuple, 7, sizeof(result_position)),
+        .positions = to_array(tuple, POSITIONS, sizeof(result_position)),
     };
 }
 

@@ -136,6 +136,9 @@ test_the_change_from_a_base_is_the_paired_one_of_a_reference() {
         xargs printf 'mistral %+.3f ±%.3f')
     succeeds compress_eval report results --against gpt2
     tr -s ' ' <stdout | grep -qF -- "$cell" || fail "no line: $cell"
+    mv stdout plain
+    succeeds compress_eval report results --against models/gpt2
+    expect_same_file stdout plain
     expect_status 2 compress_eval report results --against gpt
     expect_in stderr 'did you mean "gpt2"'
 }
