@@ -10,8 +10,9 @@ typedef enum { TROUBLE_NONE, TROUBLE_FAILED, TROUBLE_NOT_FOUND, TROUBLE_BEING_WR
 /* A line of a plan: one model on one dataset at one chunk size. made_by has a scorer once the model has been read. */
 typedef struct {
     const char *model, *dataset, *selection;
-    digest place; /* Of where the model lies: what comes to lie there later replaces it. Zero in format 1. */
-    digest files; /* Changes whenever its files do; zero if it has none. */
+    digest place;  /* Of where the model lies: what comes to lie there later replaces it. Zero in format 1. */
+    digest files;  /* Changes whenever its files do; zero if it has none. */
+    bool is_named; /* The user chose the name of the model. */
     model_trouble trouble;
     digest document_list_id, text_digest;
     provenance made_by;

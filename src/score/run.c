@@ -92,6 +92,7 @@ GArray *run_list_tasks(const run *r, const listed_model *listed, bool is_identif
                       .selection = r->request->selection,
                       .place = listed->place,
                       .files = listed->files,
+                      .is_named = listed->id.is_named,
                       .trouble = listed->trouble,
                       .made_by = is_identified ? listed->made_by : (provenance){.training = listed->made_by.training},
                       .is_chunk_guessed = takes_context_as_chunk(r) && !listed->baseline && !listed->context,

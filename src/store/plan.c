@@ -19,7 +19,12 @@ result planned_task_heading(const planned_task *t, const char *missing) {
                     .missing = missing};
 }
 
-/* Each leaves out what is NULL or zero. */
+/* These three leave out what is false, NULL or zero. */
+static void put_flag(json_t *object, const char *key, bool flag) {
+    if (flag)
+        json_object_set_new(object, key, json_true());
+}
+
 static void put_text(json_t *object, const char *key, const char *text) {
     if (text)
         json_object_set_new(object, key, json_string(text));
@@ -66,6 +71,7 @@ void plan_format_task(GString *lines, const planned_task *t) {
     json_t *object = json_object();
     put_count(object, "time_us", t->time_us);
     put_text(object, "model", t->model);
+    put_flag(object, "named", t->is_named);
     put_digest(object, "place", t->place);
     put_digest(object, "files", t->files);
     put_text(object, "trouble", trouble_names[t->trouble]);
@@ -76,8 +82,7 @@ void plan_format_task(GString *lines, const planned_task *t) {
     put_text(object, "protocol", t->made_by.protocol);
     put_count(object, "chunk", t->made_by.chunk);
     put_count(object, "stride", t->made_by.stride);
-    if (t->is_chunk_guessed)
-        json_object_set_new(object, "chunk_guessed", json_true());
+    put_flag(object, "chunk_guessed", t->is_chunk_guessed);
     put_text(object, "task", t->made_by.questions.task);
     put_text(object, "style", t->made_by.questions.style);
     if (t->made_by.questions.style)
@@ -126,6 +131,7 @@ static bool take_task(const char *line, size_t size_bytes, G_GNUC_UNUSED const c
         .model = text_at(object, "model"),
         .dataset = text_at(object, "dataset"),
         .selection = text_at(object, "selection"),
+        .is_named = json_is_true(json_object_get(object, "named")),
         .place = journal_digest_at(object, "place"),
         .files = journal_digest_at(object, "files"),
         .document_list_id = journal_digest_at(object, "documents"),

@@ -4,6 +4,8 @@
 
 #include "store/model_names.h"
 
+static const digest ANY_PLACE; /* Zero, as in format 1. */
+
 /* What one results folder says of one place. */
 typedef struct place_history {
     const planned_task *latest, *read; /* As in shown_model. */
@@ -59,18 +61,25 @@ static const planned_task *later(const planned_task *a, const planned_task *b) {
     return !a || (b && b > a) ? b : a;
 }
 
-/* A model that one folder never read is the one that another read in that place; in format 1, under that name. */
+/* A model that was never read is the one that another folder read in that place; in format 1, under that name. A name
+ * of the user's that led to a failure stands for whatever they pointed it at afterwards. */
+static shown_model *find_unread(GHashTable *by_identity, const planned_task *t) {
+    g_autofree char *in_place = identity_key(t->model, t->place), *anywhere = identity_key(t->model, ANY_PLACE);
+    shown_model *m = g_hash_table_lookup(by_identity, in_place), *namesake = g_hash_table_lookup(by_identity, anywhere);
+    bool was_pointed_elsewhere = t->is_named && t->trouble && namesake && later(t, namesake->latest) != t;
+    return !m && was_pointed_elsewhere ? namesake : m;
+}
+
 static void join_shown_model(GHashTable *by_identity, place_history *history) {
     const planned_task *latest = history->latest;
-    g_autofree char *key =
-        identity_key(latest->model, history->read ? provenance_content(&history->read->made_by) : latest->place);
-    shown_model *m = g_hash_table_lookup(by_identity, key);
-    if (!m) {
+    char *content = history->read ? identity_key(latest->model, provenance_content(&history->read->made_by)) : NULL;
+    shown_model *m = content ? g_hash_table_lookup(by_identity, content) : find_unread(by_identity, latest);
+    if (!m)
         m = g_new0(shown_model, 1);
-        g_hash_table_insert(by_identity, g_steal_pointer(&key), m);
-    }
+    if (content)
+        g_hash_table_insert(by_identity, content, m);
     g_hash_table_insert(by_identity, identity_key(latest->model, latest->place), m);
-    g_hash_table_insert(by_identity, identity_key(latest->model, (digest){0}), m);
+    g_hash_table_insert(by_identity, identity_key(latest->model, ANY_PLACE), m);
     m->latest = later(m->latest, latest);
     m->read = later(m->read, history->read);
     history->shown = m;

@@ -117,6 +117,17 @@ test_a_mended_model_is_no_longer_missed_at_another_s_context() {
     expect_equal "$(field chunk | xargs)" "1024 4096"
 }
 
+test_a_name_that_failed_stands_for_the_model_that_it_is_pointed_at_later() {
+    echo one >a.txt && head -c 100 "$TINY.gguf" >damaged.gguf
+    expect_status 1 compress_eval -m m=damaged.gguf --results results a.txt
+    rows -m "m=$TINY" --results results a.txt
+    report results
+    expect_equal "$(field model)" m
+    expect_status 1 compress_eval -m m=damaged.gguf --results results a.txt
+    expect_status 1 compress_eval report results --format jsonl
+    expect_equal "$(field model | wc -l)" 2
+}
+
 test_a_reference_that_fails_is_named_once_and_no_model_is_blamed() {
     need_full_speed
     seq 20000 >long.txt && cp -r "$TINY" base
