@@ -22,16 +22,16 @@ typedef struct {
 } document_counter;
 
 static bool take_document(const document *doc, void *data, errbuf *err) {
-    document_counter *maker = data;
+    document_counter *counter = data;
     document_group one = measure_text(doc);
-    if (maker->uses_stated_counts) {
+    if (counter->uses_stated_counts) {
         if (doc->stated_bytes == 0 || MAX(doc->stated_bytes, doc->stated_words) > MAX_STATED_COUNT)
             return error_set(err, "%s: its \"bytes\" or \"words\" cannot be those of this text", doc->place);
         one.n_bytes = doc->stated_bytes < 0 ? one.n_bytes : (uint64_t)doc->stated_bytes;
         one.n_words = doc->stated_words < 0 ? one.n_words : (uint64_t)doc->stated_words;
     }
-    document_list_add(maker->documents, &one,
-                      document_list_enter_group(maker->documents, maker->group_indices, doc->group));
+    document_list_add(counter->documents, &one,
+                      document_list_enter_group(counter->documents, counter->group_indices, doc->group));
     return true;
 }
 
@@ -39,6 +39,6 @@ document_list *count_documents(corpus *source, bool uses_stated_counts, errbuf *
     g_autoptr(document_list) list = document_list_new();
     g_autoptr(GHashTable) group_indices = g_hash_table_new(g_str_hash, g_str_equal);
     document_list_add_group(list, NULL, 0, 0);
-    document_counter maker = {list, group_indices, uses_stated_counts};
-    return corpus_visit(source, take_document, &maker, err) ? g_steal_pointer(&list) : NULL;
+    document_counter counter = {list, group_indices, uses_stated_counts};
+    return corpus_visit(source, take_document, &counter, err) ? g_steal_pointer(&list) : NULL;
 }

@@ -71,7 +71,8 @@ static uint8_t *find_blocks(const tokenizer *t, const coded_text *text) {
 }
 
 /* Leaves the window's tokens in pass->window. */
-static cut_window cut_piece(model_pass *pass, const coded_text *text, size_t index, size_t n_windows, window_extent e) {
+static cut_window cut_out_window(model_pass *pass, const coded_text *text, size_t index, size_t n_windows,
+                                 window_extent e) {
     const protocol *p = pass->windowing.protocol;
     const GArray *prefix = pass->job->scored->prefix;
     g_array_set_size(pass->window, 0);
@@ -124,7 +125,7 @@ static bool add_windows(const coded_text *text, void *data, errbuf *err) {
         if ((is_shared_out(pass, text->n_bytes) && !shard_dealer_is_own(pass->windows, length)) ||
             dataset_progress_has_window(progress, text->index, i))
             continue;
-        cut_window cut = cut_piece(pass, text, i, n_windows, e);
+        cut_window cut = cut_out_window(pass, text, i, n_windows, e);
         if (pass->filling && window_batch_n_inputs(pass->filling) + cut.n_tokens > scored->scorer->batch_tokens + 1 &&
             !send_batch(pass, err))
             return false;

@@ -21,7 +21,7 @@ void window_batch_free(window_batch *b);
 size_t window_batch_n_inputs(const window_batch *b);
 
 /* Copies the window with its n_tokens tokens and, unless blocks is NULL, the block of each of its targets. */
-void window_batch_add(window_batch *b, const cut_window *p, const int32_t *tokens, const uint8_t *blocks);
+void window_batch_add(window_batch *b, const cut_window *cut, const int32_t *tokens, const uint8_t *blocks);
 MUST_USE bool window_batch_score(window_batch *b, const job *j, errbuf *err);
 /* Hands the job a record for each window, up to the first with a loss that is not finite. */
 MUST_USE bool window_batch_keep(window_batch *b, job *j, errbuf *err);

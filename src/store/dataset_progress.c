@@ -28,7 +28,7 @@ dataset_progress *dataset_progress_new(document_list *documents, const provenanc
     progress->n_series = made_by->reference && !progress->outcomes ? N_SERIES : 1;
     progress->sums = g_new0(double, progress->n_texts * progress->n_series);
     progress->unfinished = g_hash_table_new_full(NULL, NULL, NULL, unfinished_text_free);
-    progress->tallies = g_new0(record_sum, documents->groups->len);
+    progress->group_sums = g_new0(record_sum, documents->groups->len);
     progress->kernels = g_ptr_array_new();
     progress->n_shards = n_shards;
     progress->is_shard_finished = g_new0(bool, n_shards);
@@ -39,12 +39,12 @@ void dataset_progress_free(dataset_progress *progress) {
     if (!progress)
         return;
     for (size_t i = 0; i < progress->documents->groups->len; i++)
-        record_sum_clear(&progress->tallies[i]);
+        record_sum_clear(&progress->group_sums[i]);
     g_free(progress->is_done);
     g_free(progress->sums);
     g_free(progress->outcomes);
     g_hash_table_unref(progress->unfinished);
-    g_free(progress->tallies);
+    g_free(progress->group_sums);
     g_ptr_array_unref(progress->kernels);
     g_free(progress->is_shard_finished);
     g_free(progress);
@@ -141,10 +141,10 @@ static question_outcome outcome_of(const window_record *r) {
 bool dataset_progress_add(dataset_progress *progress, size_t text_index, const window_record *r, const char *kernels) {
     if ((progress->wants_blocks && !r->blocks) || !mark_done(progress, text_index, r))
         return false;
-    record_sum_add(&progress->tallies[0], r);
+    record_sum_add(&progress->group_sums[0], r);
     size_t group_index = document_list_group_of(progress->documents, text_index);
     if (group_index)
-        record_sum_add(&progress->tallies[group_index], r);
+        record_sum_add(&progress->group_sums[group_index], r);
 
     add_series(progress, text_index, r);
     add_positions(progress, r);

@@ -23,7 +23,7 @@ static size_t list_missing_shards(const dataset_progress *progress, GString *lis
 
 static const char *describe_missing(const dataset_progress *progress) {
     if (progress->n_texts_done == progress->n_texts)
-        return record_sum_fault(&progress->tallies[0]);
+        return record_sum_fault(&progress->group_sums[0]);
     g_autoptr(GString) shards = g_string_new(NULL);
     size_t n_shards = progress->n_shards > 1 ? list_missing_shards(progress, shards) : 0,
            n_texts = progress->n_texts - progress->n_texts_done;
@@ -80,7 +80,7 @@ static void add_blocks(const dataset_progress *progress, unit_table *units) {
     size_t n = N_BLOCKS;
     while (n > 1 && (N_BLOCKS % n || text_bytes(progress, 0) < (double)n * MIN_BLOCK_BYTES))
         n--;
-    double penalty_nats = nats_of_bytes(progress->tallies[0].counts[COUNT_STORED_BYTES]) / n;
+    double penalty_nats = nats_of_bytes(progress->group_sums[0].counts[COUNT_STORED_BYTES]) / n;
     for (size_t first = 0, width = N_BLOCKS / n; first < N_BLOCKS; first += width) {
         add_to_unit(units->bytes, true, text_bytes(progress, 0) / n);
         for (size_t which = 0; which < progress->n_series; which++) {
@@ -131,7 +131,7 @@ static void add_units(const dataset_progress *progress, result *const *groups) {
 }
 
 static GArray *list_positions(const dataset_progress *progress) {
-    if (progress->lacks_positions || !progress->tallies[0].counts[COUNT_TOKENS])
+    if (progress->lacks_positions || !progress->group_sums[0].counts[COUNT_TOKENS])
         return NULL;
     GArray *positions = g_array_new(FALSE, FALSE, sizeof(result_position));
     for (const position_sum *sum = progress->positions; sum < progress->positions + N_POSITION_BINS; sum++) {
@@ -159,9 +159,9 @@ void dataset_progress_add_results(const dataset_progress *progress, const result
         r->missing = missing;
         if (missing)
             return;
-        r->totals = record_sum_totals(&progress->tallies[i], group);
+        r->totals = record_sum_totals(&progress->group_sums[i], group);
         if (progress->n_series > 1)
-            r->comparison = record_sum_comparison(&progress->tallies[i]);
+            r->comparison = record_sum_comparison(&progress->group_sums[i]);
     }
     result **added = (result **)results->pdata + first;
     (progress->outcomes ? progress_add_answers : add_units)(progress, added);

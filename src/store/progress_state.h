@@ -20,7 +20,7 @@ struct dataset_progress {
     bool *is_done;              /* [n_texts] */
     double *sums;               /* [n_texts, n_series]: whole numbers, so their sums are exact. */
     GHashTable *unfinished;     /* unfinished_text by text index. */
-    record_sum *tallies;        /* One per group. */
+    record_sum *group_sums;     /* One per group. */
     question_outcome *outcomes; /* [n_texts]; NULL unless they are questions. */
     record_blocks blocks;
     position_sum positions[N_POSITION_BINS];

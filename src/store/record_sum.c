@@ -6,46 +6,46 @@ double nats_of_bytes(double n_bytes) {
     return 8 * n_bytes * G_LN2;
 }
 
-void record_sum_add(record_sum *t, const window_record *r) {
+void record_sum_add(record_sum *sum, const window_record *r) {
     for (size_t i = 0; i < N_COUNTS; i++)
-        t->counts[i] = count_add(t->counts[i], r->counts[i]);
+        sum->counts[i] = count_add(sum->counts[i], r->counts[i]);
     if (!r->divergence_bins)
         return;
-    if (!t->histogram)
-        t->histogram = g_hash_table_new(NULL, NULL);
+    if (!sum->histogram)
+        sum->histogram = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < r->divergence_bins->len; i++) {
         void *bin = GUINT_TO_POINTER(g_array_index(r->divergence_bins, uint16_t, i));
-        size_t n_tokens = GPOINTER_TO_SIZE(g_hash_table_lookup(t->histogram, bin));
-        g_hash_table_insert(t->histogram, bin, GSIZE_TO_POINTER(n_tokens + 1));
+        size_t n_tokens = GPOINTER_TO_SIZE(g_hash_table_lookup(sum->histogram, bin));
+        g_hash_table_insert(sum->histogram, bin, GSIZE_TO_POINTER(n_tokens + 1));
     }
 }
 
-void record_sum_clear(record_sum *t) {
-    g_clear_pointer(&t->histogram, g_hash_table_unref);
+void record_sum_clear(record_sum *sum) {
+    g_clear_pointer(&sum->histogram, g_hash_table_unref);
 }
 
-const char *record_sum_fault(const record_sum *t) {
+const char *record_sum_fault(const record_sum *sum) {
     for (size_t i = 0; i < N_COUNTS; i++)
-        if (t->counts[i] == COUNT_LIMIT)
+        if (sum->counts[i] == COUNT_LIMIT)
             return "the losses are too large to add up";
-    return t->counts[COUNT_TOKENS] || t->counts[COUNT_STORED_BYTES] ? NULL
-                                                                    : "the protocol scores no token of this text";
+    return sum->counts[COUNT_TOKENS] || sum->counts[COUNT_STORED_BYTES] ? NULL
+                                                                        : "the protocol scores no token of this text";
 }
 
-result_totals record_sum_totals(const record_sum *t, const document_group *documents) {
-    double model_nats = t->counts[COUNT_MICRONATS] / 1e6;
+result_totals record_sum_totals(const record_sum *sum, const document_group *documents) {
+    double model_nats = sum->counts[COUNT_MICRONATS] / 1e6;
     return (result_totals){
         .n_documents = documents->n_documents,
         .n_bytes = documents->n_bytes,
         .n_characters = documents->n_characters,
         .n_words = documents->n_words,
-        .n_tokens = t->counts[COUNT_TOKENS],
-        .uncoded_bytes = t->counts[COUNT_UNCODED_BYTES],
-        .normalized_bytes = t->counts[COUNT_NORMALIZED_BYTES],
-        .nats = model_nats + nats_of_bytes(t->counts[COUNT_STORED_BYTES]),
+        .n_tokens = sum->counts[COUNT_TOKENS],
+        .uncoded_bytes = sum->counts[COUNT_UNCODED_BYTES],
+        .normalized_bytes = sum->counts[COUNT_NORMALIZED_BYTES],
+        .nats = model_nats + nats_of_bytes(sum->counts[COUNT_STORED_BYTES]),
         .model_nats = model_nats,
-        .seconds = t->counts[COUNT_NANOSECONDS] / 1e9,
-        .n_truncated = t->counts[COUNT_TRUNCATED],
+        .seconds = sum->counts[COUNT_NANOSECONDS] / 1e9,
+        .n_truncated = sum->counts[COUNT_TRUNCATED],
     };
 }
 
@@ -74,12 +74,12 @@ static double percentile(GHashTable *histogram, double share) {
     return below + (above - below) * (rank - floor(rank));
 }
 
-result_comparison record_sum_comparison(const record_sum *t) {
-    double n_tokens = MAX(t->counts[COUNT_TOKENS], 1);
+result_comparison record_sum_comparison(const record_sum *sum) {
+    double n_tokens = MAX(sum->counts[COUNT_TOKENS], 1);
     return (result_comparison){
-        .change_nats = ((double)t->counts[COUNT_MICRONATS] - (double)t->counts[COUNT_REFERENCE_MICRONATS]) / 1e6,
-        .mean_divergence = t->counts[COUNT_DIVERGENCE_NANONATS] / 1e9 / n_tokens,
-        .p99_divergence = t->histogram ? percentile(t->histogram, 0.99) : 0,
-        .top_agreement = t->counts[COUNT_SAME_TOP_TOKENS] / n_tokens,
+        .change_nats = ((double)sum->counts[COUNT_MICRONATS] - (double)sum->counts[COUNT_REFERENCE_MICRONATS]) / 1e6,
+        .mean_divergence = sum->counts[COUNT_DIVERGENCE_NANONATS] / 1e9 / n_tokens,
+        .p99_divergence = sum->histogram ? percentile(sum->histogram, 0.99) : 0,
+        .top_agreement = sum->counts[COUNT_SAME_TOP_TOKENS] / n_tokens,
     };
 }

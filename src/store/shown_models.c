@@ -25,11 +25,19 @@ static gboolean is_same_place(const void *first, const void *second) {
            (!digest_is_zero(a->place) || a->model == b->model);
 }
 
+static bool is_baseline(const provenance *made_by) {
+    return g_str_equal(made_by->scorer, BASELINE_SCORER);
+}
+
 /* So that what later comes to lie in the task's place also replaces the model's results of format 1. */
 static void inherit_format_1(GHashTable *histories, const planned_task *t, place_history *heir) {
     place_history *old =
         g_hash_table_lookup(histories, &(planned_task){.model = t->model, .folder_index = t->folder_index});
-    if (old && old->read && !digest_compare(old->read->made_by.model_digest, t->made_by.model_digest))
+    if (!old || !old->read)
+        return;
+    /* A baseline's digest changes with its library. */
+    const provenance *then = &old->read->made_by, *now = &t->made_by;
+    if (!digest_compare(then->model_digest, now->model_digest) || (is_baseline(then) && is_baseline(now)))
         old->heir = heir;
 }
 
