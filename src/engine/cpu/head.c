@@ -1,24 +1,11 @@
 /* The output matrix fused with the log-softmax. Each row meets the vocabulary's blocks in order. */
-#include <math.h>
-
 #include "engine/centre.h"
 #include "engine/cpu/logits.h"
 #include "engine/cpu/operations.h"
+#include "engine/cpu/screening.h"
 
 enum { MODEL, REFERENCE, MAX_HEADS };
 enum { MODEL_LOGITS = BLOCK_SCRATCH_BUFFERS };
-enum {
-    SAMPLE_ROWS = 64,
-    /* The first tokens are the commonest, and give a first total to measure the others by. They are not screened. */
-    LEAST_UNSCREENED_TOKENS = 1536,
-    TOKENS_PER_UNSCREENED = 48,
-};
-
-/* A row whose logits 7 bits would move by more than this, in nats, is not screened: too many would be redone. */
-static const float noisiest_screening[] = {[PRECISION_HIGH] = 0.15F, [PRECISION_FAST] = 0.3F};
-
-/* What rounding to 7 bits adds to the energy of normal values. */
-#define USUAL_ERROR_SHARE 2.6e-4F
 
 typedef struct {
     const model *model;
@@ -131,38 +118,11 @@ static void close_heads(const head_job *job) {
     }
 }
 
-/* Of a few rows of the matrix. A wrong guess costs only time. */
-static rounding_energy guess_weight_energy(const kernel_set *k, const head *h) {
-    const linear *weights = &h->model->head;
-    g_autofree float *row = g_new(float, weights->n_in);
-    float energy = 0;
-    for (size_t i = 0; i < SAMPLE_ROWS; i++) {
-        linear_decode(weights, weights->n_out / 2 + i, 1, row, weights->n_in);
-        k->add_scaled(row, h->centre, -1, weights->n_in);
-        energy += k->dot(row, row, weights->n_in) / SAMPLE_ROWS;
-    }
-    return (rounding_energy){energy, energy * USUAL_ERROR_SHARE};
-}
-
-/* Lists the rows that bear screening, then the others, and returns the number of the first. */
-static size_t sort_rows(cpu *c, const head *h, uint32_t *rows) {
-    operand *x = operand_pack(c, c->kernels->screening, h->rows, NULL, NULL, h->rows.n_rows);
-    rounding_energy weights = guess_weight_energy(c->kernels, h);
-    size_t n_screened = 0, n_others = 0;
-    for (size_t row = 0; row < x->n_rows && !c->refused_bytes; row++) {
-        bool bears_it =
-            sqrtf(operand_variance(x, row, weights)) * h->model->logit_scale < noisiest_screening[c->precision];
-        rows[bears_it ? n_screened++ : x->n_rows - ++n_others] = (uint32_t)row;
-    }
-    cpu_free_operand(&c->device, x);
-    return n_screened;
-}
-
 static void sum_with_screening(head_job job, size_t n_unscreened) {
     cpu *c = job.cpu;
     size_t n_rows = job.heads->rows.n_rows, n_tokens = job.heads->model->head.n_out;
     g_autofree uint32_t *rows = g_new0(uint32_t, n_rows);
-    size_t n_screened = sort_rows(c, job.heads, rows);
+    size_t n_screened = screening_sort_rows(c, job.heads->model, job.heads->centre, job.heads->rows, rows);
     job.rows = rows;
     sum_tokens(&job, n_screened, n_unscreened, n_tokens, c->kernels->screening);
     job.rows += n_screened;
@@ -177,13 +137,9 @@ void cpu_measure_losses(device *d, head_input in, const uint32_t *targets, float
     cpu *c = as_cpu(d);
     head_job job = {c, {open_head(c, in)}, 1, targets, NULL};
     size_t n_rows = job.heads->rows.n_rows, n_tokens = in.model->head.n_out;
-    size_t n_unscreened =
-        round_up(MAX(LEAST_UNSCREENED_TOKENS, n_tokens / TOKENS_PER_UNSCREENED), c->kernels->block_columns);
-    /* A soft cap bends the noise, which could then not be allowed for. */
-    bool screens = c->kernels->screening && c->precision != PRECISION_EXACT && in.model->logit_soft_cap == 0 &&
-                   n_tokens > 2 * n_unscreened;
-    sum_tokens(&job, n_rows, 0, screens ? n_unscreened : n_tokens, cpu_fine_arithmetic(c));
-    if (screens)
+    size_t n_unscreened = screening_first_token(c, in.model);
+    sum_tokens(&job, n_rows, 0, n_unscreened, cpu_fine_arithmetic(c));
+    if (n_unscreened < n_tokens)
         sum_with_screening(job, n_unscreened);
     for (size_t row = 0; row < n_rows && !c->refused_bytes; row++)
         nats[row] = nats_of(&job.heads->sums[row]);

@@ -112,20 +112,3 @@ const kernel_set *kernels_select(const char *name, errbuf *err) {
     error_usage(err, "no kernel set \"%s\" runs on this CPU; choose from %s", name, list);
     return NULL;
 }
-
-void kernels_multiply_rows(const kernel_set *k, const arithmetic *a, float *out, const word *rows, size_t row_stride,
-                           size_t n_rows, const word *panel, size_t n_values, bool accumulate) {
-    tile_product t = {.out = out,
-                      .rows = rows,
-                      .panel = panel,
-                      .out_stride = k->panel_columns,
-                      .row_stride = row_stride,
-                      .n_words = divide_up(n_values, a->granule) * (a->granule / a->values_per_word),
-                      .accumulate = accumulate,
-                      .ahead = (const char *)panel};
-    for (size_t row = 0; row < n_rows; row += k->tile_rows) {
-        a->multiply_tile(&t);
-        t.out += k->tile_rows * t.out_stride;
-        t.rows += k->tile_rows * t.row_stride;
-    }
-}

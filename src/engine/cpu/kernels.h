@@ -143,7 +143,7 @@ const kernel_set *kernels_select(const char *name, errbuf *err);
 /* The sets that run here, best first, then NULL. Release the array with g_free(). */
 const char **kernels_usable_names(void);
 
-/* alike.c: whether two AVX-512 sets give the same bits for a product in each arithmetic. */
+/* Whether two AVX-512 sets give the same bits for a product in each arithmetic. */
 bool kernels_multiply_alike(const kernel_set *k, const kernel_set *twin);
 
 extern const kernel_set kernels_portable, kernels_neon, kernels_neon_dot, kernels_neon_i8mm, kernels_avx2,

@@ -1,14 +1,20 @@
 /* The AMX set on a plain model of the tile instructions, as Intel's manual gives them, to test it on other CPUs. */
 #define SET_NAME amx_model
-#include "engine/cpu/sets/amx.h"
+#include "engine/cpu/sets/amx_model.h"
 
 #include <string.h>
+
+#include "engine/cpu/sets/amx.h"
 
 static _Thread_local tile_shapes shapes;
 static _Thread_local ints tiles[8][16];
 
 #define read_tile_shapes(to) (*(to) = shapes)
 #define write_tile_shapes(from) (shapes = *(from))
+
+bool amx_model_is_shaped(void) {
+    return shapes.palette != 0;
+}
 
 static void zero_tile(int tile) {
     g_assert(shapes.palette == 1); /* The CPU would fault. */

@@ -1,5 +1,22 @@
-/* The check that the AMX set must pass before it is chosen. */
+/* Products of several tiles on any set, and the check that the AMX set must pass before it is chosen. */
 #include "engine/cpu/kernels.h"
+
+void kernels_multiply_rows(const kernel_set *k, const arithmetic *a, float *out, const word *rows, size_t row_stride,
+                           size_t n_rows, const word *panel, size_t n_values, bool accumulate) {
+    tile_product t = {.out = out,
+                      .rows = rows,
+                      .panel = panel,
+                      .out_stride = k->panel_columns,
+                      .row_stride = row_stride,
+                      .n_words = divide_up(n_values, a->granule) * (a->granule / a->values_per_word),
+                      .accumulate = accumulate,
+                      .ahead = (const char *)panel};
+    for (size_t row = 0; row < n_rows; row += k->tile_rows) {
+        a->multiply_tile(&t);
+        t.out += k->tile_rows * t.out_stride;
+        t.rows += k->tile_rows * t.row_stride;
+    }
+}
 
 static void multiply_samples(const kernel_set *k, const arithmetic *a, float *out) {
     enum { N_VALUES = 192, ROW_STRIDE = N_VALUES + ROW_TRAILER_WORDS };
@@ -10,14 +27,7 @@ static void multiply_samples(const kernel_set *k, const arithmetic *a, float *ou
     a->pack_panel(panel, values, N_VALUES);
     for (size_t row = 0; row < MAX_TILE_ROWS; row++)
         a->pack_row(rows + row * ROW_STRIDE, values + row * N_VALUES, N_VALUES);
-    for (size_t row = 0; row < MAX_TILE_ROWS; row += k->tile_rows)
-        a->multiply_tile(&(tile_product){.out = out + row * MAX_PANEL_COLUMNS,
-                                         .rows = rows + row * ROW_STRIDE,
-                                         .panel = panel,
-                                         .out_stride = MAX_PANEL_COLUMNS,
-                                         .row_stride = ROW_STRIDE,
-                                         .n_words = N_VALUES / a->values_per_word,
-                                         .ahead = ""});
+    kernels_multiply_rows(k, a, out, rows, ROW_STRIDE, MAX_TILE_ROWS, panel, N_VALUES, false);
     k->release_registers();
 }
 
