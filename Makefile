@@ -1,5 +1,5 @@
 # `make` builds the three programs here. README.md lists the other targets.
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config

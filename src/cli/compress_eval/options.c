@@ -10,8 +10,8 @@ static const char SUMMARY[] =
     "\n"
     "Examples:\n"
     "  compress_eval -m openai-community/gpt2 -m xz notes.txt news.jsonl\n"
-    "  compress_eval -m 'checkpoints/step-*' --results results corpus/\n"
-    "  compress_eval -m 'gguf/*.gguf' --reference model-f16.gguf corpus/\n"
+    "  compress_eval -m 'checkpoints/step-*' --results results corpus/*.jsonl\n"
+    "  compress_eval -m 'gguf/*.gguf' --reference model-f16.gguf corpus/*.jsonl\n"
     "  compress_eval benchmark -m 'gguf/*.gguf' mmlu --shots 5\n"
     "  compress_eval tokenize -m openai-community/gpt2 notes.txt\n"
     "  compress_eval report results --format html > leaderboard.html";
