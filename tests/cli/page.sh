@@ -110,8 +110,8 @@ test_training_curves_follow_the_filter_and_the_chosen_datasets() {
 
 test_a_curve_s_band_is_the_paired_interval_of_the_gap_to_the_best() {
     start_browser
-    local models=$ROOT/tests/data/models ratio
-    mkdir run && cp -r "$models/mistral" run/step-1 && cp -r "$models/gpt2" run/step-2
+    local tiny=$ROOT/tests/data/models ratio
+    mkdir run && cp -r "$tiny/mistral" run/step-1 && cp -r "$tiny/gpt2" run/step-2
     XDG_CACHE_HOME=$PWD succeeds compress_eval -m 'run/*' --threads 1 --results results "$ROOT/tests/data/protocols/texts.jsonl"
     compress_eval report results --format html >page.html
     open_page page.html
