@@ -87,7 +87,8 @@ test_every_tiny_model_matches_transformers() {
     use_card
     need_all
     unit model_families
-    unit model_pitfalls
+    # One of these has billions of logits, which is too many for the stand-in.
+    ! has_real_card || unit model_pitfalls
 }
 
 # real_model_matches MODEL EXACT_BOUND
