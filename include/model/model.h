@@ -257,7 +257,6 @@ typedef struct {
     size_t context;        /* The most inputs that one window may have. */
     size_t stated_context; /* By its settings. A stretched RoPE or a recurrent model reaches further. */
     uint64_t n_parameters; /* Of the text model, tied weights counted once. */
-    GPtrArray *tensors;    /* Of every linear and table below, each once, as they come in the pass. */
 
     const tensor *embedding; /* [n_tokens, dim] */
     float embedding_scale;

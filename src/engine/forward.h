@@ -13,4 +13,4 @@ typedef struct {
 } forward_pass;
 
 /* Returns the residual stream after the last layer. Release with the device's free_matrix(). */
-matrix forward_run(const forward_pass *pass);
+matrix forward_run(const forward_pass *run);

@@ -2,11 +2,8 @@
 
 #include <math.h>
 
-static void free_table(void *data) {
-    rotation_table *table = data;
-    if (table->copy)
-        table->free_copy(table->copy);
-    g_free(table->values);
+static void free_table(void *table) {
+    g_free(((rotation_table *)table)->values);
     g_free(table);
 }
 

@@ -9,9 +9,6 @@ typedef struct {
     size_t n_positions;
     float *values;  /* [n_positions][n_pairs cosines, then as many sines]; moves when the table grows. */
     bool is_in_use; /* Since the last trim. */
-    /* For a device that keeps a copy, which is freed with the table. */
-    void *copy;
-    GDestroyNotify free_copy;
 } rotation_table;
 
 /* A list of rotation_table *, which owns them. */

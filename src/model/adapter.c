@@ -117,7 +117,6 @@ static const tensor *transposed_table(loader *l, const float *values, size_t n_r
                   n_rows,
                   .format = format_named("F32"),
                   .data = (const uint8_t *)turned};
-    g_ptr_array_add(l->model->tensors, t);
     return t;
 }
 

@@ -135,7 +135,6 @@ static model *load(const checkpoint *c, const checkpoint *adapter, bool *is_unkn
     owned_model *owned = g_new0(owned_model, 1);
     owned->allocations = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(model) m = &owned->model;
-    m->tensors = g_ptr_array_new();
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     g_autoptr(GTree) tensors = g_tree_new_full(compare_names, NULL, g_free, NULL);
     loader l = {.checkpoint = c,
@@ -185,6 +184,5 @@ void model_close(model *m) {
     if (!m)
         return;
     g_ptr_array_unref(((owned_model *)m)->allocations);
-    g_ptr_array_unref(m->tensors);
     g_free(m);
 }

@@ -114,17 +114,8 @@ static float *decode(loader *l, const tensor *t) {
     return values;
 }
 
-/* For a tensor that the model reads as it is stored. */
-static const tensor *claim_stored(loader *l, role r, tensor_part part, const size_t shape[SHAPE_RANK]) {
-    bool is_new = !g_hash_table_contains(l->claimed, weights_find_part(l, r, part));
-    const tensor *t = claim(l, r, part, shape);
-    if (t && is_new)
-        g_ptr_array_add(l->model->tensors, (void *)t);
-    return t;
-}
-
 const tensor *weights_part_table(loader *l, role r, tensor_part part, size_t n_rows, size_t n_columns) {
-    return claim_stored(l, r, part, (size_t[]){1, n_rows, n_columns});
+    return claim(l, r, part, (size_t[]){1, n_rows, n_columns});
 }
 
 float *weights_part_values(loader *l, role r, tensor_part part, size_t n_rows, size_t n_columns) {
@@ -191,7 +182,7 @@ linear weights_stack(loader *l, role r, size_t n_matrices, size_t n_out, size_t 
     bool is_transposed = is_stored_transposed(l, r);
     size_t shape[] = {n_matrices, is_transposed ? n_in : n_out, is_transposed ? n_out : n_in};
     linear first = {.n_out = n_out, .n_in = n_in, .is_transposed = is_transposed, .order.group = n_out};
-    first.weights = claim_stored(l, r, PART_WEIGHT, shape);
+    first.weights = claim(l, r, PART_WEIGHT, shape);
     first.addition = n_matrices == 1 ? adapter_addition(l, r, n_out, n_in) : (low_rank){0};
     first.bias = has_bias ? weights_bias(l, r, n_matrices, n_out) : NULL;
     return first;
