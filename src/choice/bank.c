@@ -4,13 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "choice/answers.h"
+
 typedef struct {
     bank *bank;
     const split_files *files;
     const choice_task *task;
     const corpus_options *options;
     uint64_t size_bytes;
-    size_t n_readable[N_READINGS];
+    const char *file;    /* Of the latest question; interned. */
+    GArray *file_starts; /* size_t, into the entries. */
 } bank_reader;
 
 void bank_free(bank *b) {
@@ -46,8 +49,10 @@ static bool take_record(const corpus_record *record, void *data, errbuf *err) {
     for (guint i = 0; i < q.choices->len; i++)
         entry.size_bytes += write_text(b, q.choices->pdata[i]);
     reader->size_bytes += entry.size_bytes;
-    for (size_t reading = 0; reading < N_READINGS; reading++)
-        reader->n_readable[reading] += q.answer.choices[reading] != NO_CHOICE;
+    if (g_strcmp0(reader->file, record->file) != 0) {
+        reader->file = g_intern_string(record->file);
+        g_array_append_vals(reader->file_starts, &(size_t){b->entries->len}, 1);
+    }
     g_array_append_val(b->entries, entry);
     return !ferror(b->texts) || refuse_scratch(err);
 }
@@ -65,36 +70,6 @@ bool bank_get(const bank *b, size_t index, question *q, errbuf *err) {
     return true;
 }
 
-static bool refuse_ambiguous(const bank *b, size_t index, answer_reading first, errbuf *err) {
-    g_auto(question) q = {0};
-    return bank_get(b, index, &q, err) &&
-           error_set(err, "%s: the answer may be %s or the text of another choice; give each answer as %s", q.place,
-                     first == READ_AS_INDEX ? "an index" : "a letter",
-                     first == READ_AS_INDEX ? "a letter" : "an index");
-}
-
-/* A reading that fits every answer rules out those that do not. A number that could be either is an index. */
-static bool settle_answers(const bank_reader *reader, errbuf *err) {
-    const bank *b = reader->bank;
-    bool one_fits_all = false;
-    for (size_t reading = 0; reading < N_READINGS; reading++)
-        one_fits_all |= reader->n_readable[reading] == b->entries->len;
-    for (size_t i = 0; i < b->entries->len; i++) {
-        bank_entry *entry = &g_array_index(b->entries, bank_entry, i);
-        const int16_t *choices = entry->answer.choices;
-        answer_reading first = N_READINGS;
-        for (answer_reading reading = 0; reading < N_READINGS; reading++) {
-            if (choices[reading] == NO_CHOICE || (one_fits_all && reader->n_readable[reading] < b->entries->len))
-                continue;
-            first = MIN(first, reading);
-            if (choices[reading] != choices[first] && !entry->answer.is_number)
-                return refuse_ambiguous(b, i, first, err);
-            entry->right = choices[first];
-        }
-    }
-    return true;
-}
-
 static int compare_subjects(const void *a, const void *b) {
     return g_strcmp0(((const bank_entry *)a)->subject, ((const bank_entry *)b)->subject);
 }
@@ -103,7 +78,8 @@ bank *bank_read(const split_files *files, const choice_task *task, const corpus_
     int fd = corpus_open_scratch();
     g_autoptr(bank) b = g_new(bank, 1);
     *b = (bank){fd < 0 ? NULL : fdopen(fd, "w+b"), g_array_new(FALSE, FALSE, sizeof(bank_entry))};
-    bank_reader reader = {b, files, task, .options = options};
+    g_autoptr(GArray) file_starts = g_array_new(FALSE, FALSE, sizeof(size_t));
+    bank_reader reader = {b, files, task, options, .file_starts = file_starts};
     corpus_options narrowed = *options;
     narrowed.include = files->names ? (const char *const *)files->names->pdata : options->include;
     const char *fields[CORPUS_MAX_FIELDS + 1];
@@ -111,7 +87,7 @@ bank *bank_read(const split_files *files, const choice_task *task, const corpus_
     bool ok = (b->texts || refuse_scratch(err)) &&
               corpus_walk_records(files->path, &narrowed, fields, take_record, &reader, err) &&
               (b->entries->len || error_set(err, "%s: no questions in it", files->path)) &&
-              (fflush(b->texts) == 0 || refuse_scratch(err)) && settle_answers(&reader, err);
+              (fflush(b->texts) == 0 || refuse_scratch(err)) && answers_settle(b, file_starts, err);
     if (ok && !task->is_one_whole)
         g_array_sort(b->entries, compare_subjects); /* It is stable. */
     return ok ? g_steal_pointer(&b) : NULL;

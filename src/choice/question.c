@@ -73,12 +73,12 @@ static json_t *list_cells(json_t *const *cells, size_t n, bool may_end_early) {
     return list;
 }
 
-/* A cell that spells no list stays as it is. */
+/* JSON is tried first, as Python would keep the backslash of its \/. A cell that spells no list stays as it is. */
 static json_t *list_in_cell(json_t *cell) {
     const char *text = json_string_value(cell);
-    json_t *list = python_read_list(text);
+    json_t *list = json_parse(text, json_string_length(cell), "", &(errbuf){0});
     if (!list)
-        list = json_parse(text, json_string_length(cell), "", &(errbuf){0});
+        list = python_read_list(text);
     return list ? list : json_incref(cell);
 }
 

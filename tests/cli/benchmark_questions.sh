@@ -52,6 +52,28 @@ test_the_whole_file_decides_what_an_answer_means() {
     expect_equal "$(awk -F , '$6 == 1 { print $5 }' choices.csv | xargs)" '0 1 2 1'
 }
 
+test_a_file_gives_its_answers_in_one_way() {
+    printf '%s\n' question,A,B,C,answer 'One?,x,y,z,C' 'Two?,x,y,z,1' >mixed.csv
+    expect_status 1 ask -m "$MODELS/gpt2" mixed.csv
+    expect_in stderr 'mixed.csv:3: this answer is an index, and each before it is a letter'
+    # Indices beside labels that count from 1: the answer 1 would mean the first choice, as 0 does.
+    jq -nc '{question: "Which?", choices: {text: ["x", "y"], label: ["1", "2"]}, answer: (0, 1)}' >labels.jsonl
+    expect_status 1 ask -m "$MODELS/gpt2" labels.jsonl
+    expect_in stderr 'labels.jsonl:2: this answer is a letter'
+    mkdir quiz
+    sed 3d mixed.csv >quiz/a.csv
+    sed 2d mixed.csv >quiz/b.csv
+    succeeds compress_eval benchmark -m "$MODELS/gpt2" quiz --per-question -
+    expect_equal "$(awk -F , '$6 == 1 { print $5 }' stdout | xargs)" '2 1'
+    expect_in stderr 'b.csv:2: no answer from here on is 0'
+}
+
+test_a_list_in_a_cell_has_the_escapes_of_json() {
+    echo '{"question": "Half?", "choices": ["1/2", "2"], "answer": 0}' >plain.jsonl
+    printf '%s\n' question,choices,answer 'Half?,"[""1\/2"", ""2""]",0' >escaped.csv
+    expect_equal "$(hash_of escaped.csv)" "$(hash_of plain.jsonl)"
+}
+
 test_a_malformed_question_names_its_line_and_cause() {
     local edit message
     while IFS=@ read -r edit message; do

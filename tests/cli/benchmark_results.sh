@@ -137,3 +137,33 @@ test_memory_hardly_grows_with_the_questions() {
     done
     expect_near "$(<kib-20000)" "$(<kib-2000)" 12000
 }
+
+# As many questions as MMLU has. They repeat, so that sharing leaves little to compute.
+test_a_folder_of_gguf_files_gives_a_density_figure_and_a_fit() {
+    need_full_speed
+    mkdir gguf invented
+    cp "$MODELS"/{llama,qwen2}.gguf gguf
+    jq -nc 'range(14042) | {question: "\(. % 9)", subject: "s", choices: ["a", "b"], answer: (. % 7 % 2)}' >invented/test.jsonl
+    head -n 5 invented/test.jsonl >invented/dev.jsonl
+    compress_eval benchmark -m 'gguf/*.gguf' mmlu:invented --shots 5 --results results --format csv |
+        plot_density --with - -o density.webp
+    [[ -s density.webp ]] || fail 'there is no figure'
+    succeeds compress_eval report results --format jsonl
+    field acc '.group == null' | sort -n | xargs printf '%.2f\n' >wanted
+
+    succeeds compress_eval -m 'gguf/*.gguf' "$ROOT/tests/data/model_text.txt" --results results
+    succeeds ask -m gguf/llama.gguf mmlu:invented --shots 5 --limit 3 --results results
+    succeeds correlate --with results --format jsonl
+    expect_equal "$(field mmlu_equivalent '.mmlu_measured and .compression_rate' | sort -n | xargs printf '%.2f\n')" "$(<wanted)"
+
+    local partial
+    compress_eval report results --format jsonl | jq -c 'select(.documents == 14042 and .group == null)' >full.jsonl
+    for partial in '.documents -= 1' '.shots = 4' '.style = "cloze"' '.chunk = 512' '.task = null'; do
+        jq -c "$partial" full.jsonl >partial.jsonl
+        expect_status 1 correlate --with partial.jsonl
+        expect_in stderr 'only the full five-shot mmlu counts'
+    done
+    jq -c '.truncated = 377' full.jsonl >truncated.jsonl
+    succeeds correlate --with truncated.jsonl
+    expect_in stderr "llama.gguf: its context cut 377 of MMLU's prompts short"
+}
