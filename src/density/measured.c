@@ -126,6 +126,9 @@ static bool add_mmlu(measured *m, GHashTable *files_by_name, const board *b, con
         f->value = (estimate){NAN, NAN, NAN};
         f->is_ranked = false;
     }
+    if (entry->facts->truncated > 0)
+        log_message(LOG_WARNING, "%s: its context cut %.0f of MMLU's prompts short, which may lower its score", f->name,
+                    entry->facts->truncated);
     for (guint column = 0; column < b->columns->len && isnan(f->mmlu.value); column++)
         f->mmlu = comparable_estimate(b, entry, column);
     return !(fabs(f->size_gb / entry->facts->size_gb - 1) > 0.01) ||
