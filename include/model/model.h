@@ -2,6 +2,8 @@
  * Pointers that a family does not use are NULL, and its unused linears have no weights. */
 #pragma once
 
+#include <math.h>
+
 #include "base/error.h"
 #include "formats/checkpoint.h"
 #include "model/linear.h"
@@ -27,6 +29,11 @@ typedef enum {
     ACTIVATION_SIGMOID,
     ACTIVATION_XIELU, /* beta x + (x > 0 ? alpha_p x^2 : alpha_n (expm1(min(x, epsilon)) - x)) */
 } activation;
+
+/* log(1 + exp(x)), which must not overflow on the way. */
+static inline float softplus(float x) {
+    return x > 20 ? x : log1pf(expf(x));
+}
 
 /* Huang and Schlag 2024. */
 typedef struct {

@@ -1,7 +1,5 @@
 #include "model/feeds.h"
 
-#include <math.h>
-
 #include "model/settings.h"
 #include "model/weights.h"
 
@@ -58,8 +56,8 @@ static float xielu_value(loader *l, const char *name, bool is_learned) {
 
 static xielu load_xielu(loader *l) {
     xielu x = {.beta = xielu_value(l, "beta", false), .epsilon = xielu_value(l, "eps", false)};
-    x.alpha_p = log1pf(expf(xielu_value(l, "alpha_p", true)));
-    x.alpha_n = log1pf(expf(xielu_value(l, "alpha_n", true))) + x.beta;
+    x.alpha_p = softplus(xielu_value(l, "alpha_p", true));
+    x.alpha_n = softplus(xielu_value(l, "alpha_n", true)) + x.beta;
     return x;
 }
 

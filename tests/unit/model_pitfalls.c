@@ -71,6 +71,16 @@ TEST(a_ggufs_rope_freqs_agree_with_the_config) {
         assert_near(rope_of(&gguf, 0)->frequencies[i], rope_of(&folder, 0)->frequencies[i], 0, 1e-5);
 }
 
+/* PyTorch's softplus is its argument above 20, whereas exp() leaves float32 at 89. */
+TEST(a_large_slope_of_xielu_stays_finite) {
+    g_auto(opened_model) o = open_changed("apertus.gguf", "'xielu.alpha_p': 166, 'xielu.alpha_n': 90");
+    const xielu *curve = &o.model->layers[0].dense.xielu;
+    assert_near(curve->alpha_p, 166, 0, 0);
+    assert_near(curve->alpha_n, 90 + curve->beta, 0, 0);
+    g_autofree float *nats = tiny_score(&o, PRECISION_EXACT, tokens, N_TOKENS);
+    assert_true(isfinite(nats[N_TOKENS - 2]));
+}
+
 TEST(yarns_stated_magnitude_replaces_the_usual_one) {
     g_auto(opened_model) usual = open_changed("qwen2", "'rope_scaling': {'type': 'yarn', 'factor': 4}");
     assert_near(rope_of(&usual, 0)->magnitude, 1.1386, 1e-4, 0);
@@ -388,6 +398,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(llama3_scaling_slows_only_the_low_frequencies),
         cmocka_unit_test(a_ggufs_rope_freqs_agree_with_the_config),
+        cmocka_unit_test(a_large_slope_of_xielu_stays_finite),
         cmocka_unit_test(yarns_stated_magnitude_replaces_the_usual_one),
         cmocka_unit_test(longrope_goes_by_the_window_and_not_by_the_context),
         cmocka_unit_test(theta_is_found_in_every_spelling),

@@ -28,7 +28,3 @@ static inline void fetch_stretch(const stretch *s, matrix m, size_t first_column
         for (size_t i = 0; i < n_columns; i += CACHE_LINE_FLOATS)
             __builtin_prefetch(matrix_row(m, row) + first_column + i, 0, 2);
 }
-
-static inline float softplus(float x) {
-    return x > 20 ? x : log1pf(expf(x));
-}
