@@ -69,13 +69,13 @@ static void add_feed_forward(pass *p, const layer *l) {
     }
 }
 
+/* Gemma 4. A layer's own input is the sum of a projection of the embedding and a table's row, over the root of 2. */
 static void add_layer_input(const pass *p, size_t index) {
     device *d = p->device;
     const layer_input *input = &p->model->layers[index].input;
     size_t width = input->projection.n_out;
     matrix own = pass_zeros(p, width);
-    product projected = {PRODUCT_ADD, &input->projection, .scale = 1 / sqrtf((float)p->model->dim), .out = own};
-    d->multiply(d, p->embedded, &projected, 1);
+    pass_add_product(p, own, p->embedded, &input->projection, 1 / sqrtf((float)p->model->dim));
     d->normalize(d, own, &input->projection_norm, sqrtf(0.5F));
     d->add_embedding(d, own, input->embedding, p->indices.tokens, index * width, sqrtf(0.5F * (float)width));
 

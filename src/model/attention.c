@@ -149,7 +149,7 @@ static void describe_direct(loader *l, attention *a, bool has_rope) {
     /* No family that norms its heads fuses them, and load_fused() would leave the norms out. */
     if (!norms_heads(l) && weights_are_expected(l, ROLE_QKV))
         load_fused(l, a);
-    else if (l->family->router == ROUTER_ZAYA)
+    else if (is_zaya(l))
         zaya_describe_attention(l, a);
     else
         load_separate(l, a);
@@ -166,7 +166,7 @@ static void describe_direct(loader *l, attention *a, bool has_rope) {
 
 void attention_describe(loader *l, layer *out, bool has_rope) {
     attention *a = &out->attention;
-    if (json_object_get(l->settings, "kv_lora_rank"))
+    if (setting_exists(l, "kv_lora_rank"))
         attention_describe_latent(l, a);
     else
         describe_direct(l, a, has_rope);

@@ -1,6 +1,7 @@
 #include "model/config.h"
 
 #include "model/identify.h"
+#include "model/settings.h"
 
 typedef struct {
     const char *setting, *key;
@@ -111,7 +112,7 @@ static void take(loader *l, const char *setting, const char *key, json_t *value)
 
 static void take_synonym(loader *l, const synonym *s, const json_t *source) {
     json_t *value = json_object_get(source, s->key);
-    if (value && json_object_get(l->settings, s->setting))
+    if (value && setting_exists(l, s->setting))
         take(l, s->setting, s->key, value);
 }
 

@@ -99,6 +99,6 @@ void attention_describe_latent(loader *l, attention *a) {
     a->latents.shared_key = weights_select(l, both, n_turned, (output_order){rank, n_turned, .n_pairs = n_pairs});
     a->latents.key_value_norm = load_latent_norm(l, ROLE_KEY_VALUE_LATENT_NORM, rank);
     load_key_and_value(l, a, n_plain, rank);
-    if (json_object_get(l->settings, "index_topk"))
+    if (setting_exists(l, "index_topk"))
         describe_indexer(l, a, n_turned);
 }

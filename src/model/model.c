@@ -31,7 +31,7 @@ static void describe_embedding(loader *l, model *m) {
         m->embedding_norm = weights_bare_norm(l, m->dim);
     if (setting_flag_or(l, "norm_first", false))
         m->embedding_norm = weights_norm(l, ROLE_EMBEDDING_NORM, m->dim);
-    if (l->family->router == ROUTER_ZAYA)
+    if (is_zaya(l))
         m->embedding_scaling = zaya_load_scaling(l, ROLE_EMBEDDING_SCALING, "hidden_states");
     if (has_trait(l, LEARNED_POSITIONS))
         m->positions = weights_table(l, ROLE_POSITIONS, m->context, m->dim);
@@ -50,7 +50,7 @@ static void describe_norms(loader *l, layer *out) {
         float epsilon = setting_number_or(l, "post_norm_eps", out->mixer_output_norm.epsilon);
         out->mixer_output_norm.epsilon = out->feed_output_norm.epsilon = epsilon;
     }
-    if (l->family->router == ROUTER_ZAYA) {
+    if (is_zaya(l)) {
         out->mixer_scaling = zaya_load_residual_scaling(l, ROLE_ZAYA_MIXER_SCALING);
         out->feed_scaling = zaya_load_residual_scaling(l, ROLE_ZAYA_FEED_SCALING);
     }

@@ -104,7 +104,7 @@ static const char *lfm_type(loader *l) {
         return "conv";
     if (setting_value(l, "full_attn_idxs"))
         return setting_lists_layer(l, "full_attn_idxs") ? "full_attention" : "conv";
-    if (!json_object_get(l->settings, "sliding_window") || l->layer % 4 == 2)
+    if (!setting_exists(l, "sliding_window") || l->layer % 4 == 2)
         return "full_attention";
     return l->layer % 4 == 0 && l->layer > 0 ? "sliding_attention" : "conv";
 }

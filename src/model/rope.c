@@ -241,7 +241,7 @@ void rope_describe(loader *l, attention *a, size_t head_dim) {
     if (positions->head_dim != head_dim) {
         const json_t *layer_settings = l->layer_settings;
         g_autoptr(json_t) parameters = gather_parameters(l, is_sliding);
-        l->layer_settings = parameters;
+        l->layer_settings = parameters; /* So that they are read, and checked, as any setting is. */
         *positions = make_positions(l, head_dim, is_sliding);
         l->layer_settings = layer_settings;
     }

@@ -9,6 +9,10 @@ const json_t *setting_value(const loader *l, const char *key) {
     return json_is_null(value) ? NULL : value;
 }
 
+bool setting_exists(const loader *l, const char *key) {
+    return json_object_get(l->settings, key);
+}
+
 void setting_refuse(loader *l, const char *key, const char *expected) {
     const char *spelling = json_string_value(json_object_get(l->spellings, key));
     const json_t *value = setting_value(l, key);

@@ -4,6 +4,8 @@
 #include "model/loader.h"
 
 const json_t *setting_value(const loader *l, const char *key); /* NULL if absent. */
+/* Whether the family has such a setting at all, be it null. */
+bool setting_exists(const loader *l, const char *key);
 /* Fails with the key, its value and `expected`, which follows "not". */
 void setting_refuse(loader *l, const char *key, const char *expected);
 

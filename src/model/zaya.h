@@ -3,6 +3,10 @@
 
 #include "model/loader.h"
 
+static inline bool is_zaya(const loader *l) {
+    return l->family->router == ROUTER_ZAYA;
+}
+
 /* Follows the heads' shape and RoPE. */
 void zaya_describe_attention(loader *l, attention *a);
 /* Gives the mixture its router, and its expert that does nothing. */

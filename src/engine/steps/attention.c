@@ -2,12 +2,10 @@
 #include "base/rounding.h"
 #include "engine/steps/pass.h"
 
+enum { POSITIONS_PER_WORD = 32 }; /* In the mask of allowed keys. */
+
 static product_role role_of_scores(const attention *a) {
     return a->query_norm.kind == NORM_NONE ? FOR_UNNORMED_SCORES : FOR_OTHER;
-}
-
-static operand *new_scores_operand(const pass *p, const attention *a, matrix in, const normalizer *n) {
-    return p->device->new_operand(p->device, in, n, NULL, in.n_rows, role_of_scores(a));
 }
 
 static size_t longest_window(const batch *b) {
@@ -24,9 +22,9 @@ static void choose_keys(pass *p, const attention *a, const operand *in, const op
     if (!ix->key.weights || longest_window(p->batch) <= ix->n_kept)
         return;
     d->free_matrix(d, p->allowed);
-    p->allowed = pass_zeros(p, divide_up(longest_window(p->batch), 32));
+    p->allowed = pass_zeros(p, divide_up(longest_window(p->batch), POSITIONS_PER_WORD));
     indexer_rows rows = {.allowed = p->allowed};
-    pass_project_all(p, query_latent, 1, &(projection){&ix->query, &rows.query, FOR_ROUTER});
+    rows.query = pass_project_for(p, query_latent, &ix->query, FOR_ROUTER);
     pass_project_all(p, in, 2,
                      (projection[]){{&ix->key, &rows.key, FOR_ROUTER}, {&ix->weights, &rows.weights, FOR_ROUTER}});
     d->normalize(d, rows.key, &ix->key_norm, 1);
@@ -43,12 +41,12 @@ static attention_rows expand_latents(pass *p, const attention *a, const operand 
                      (projection[]){{&a->latents.query, &query_latent, role},
                                     {&a->latents.key_value, &latent, role},
                                     {&a->latents.shared_key, &shared_key, role}});
-    operand *x = a->latents.query.weights ? new_scores_operand(p, a, query_latent, &a->latents.query_norm) : NULL;
-    pass_project_all(p, x ? x : in, 1, &(projection){&a->query, &rows.query, role});
+    operand *x = a->latents.query.weights ? pass_operand_for(p, query_latent, &a->latents.query_norm, role) : NULL;
+    rows.query = pass_project_for(p, x ? x : in, &a->query, role);
     choose_keys(p, a, in, x);
     d->free_operand(d, x);
 
-    x = new_scores_operand(p, a, latent, &a->latents.key_value_norm);
+    x = pass_operand_for(p, latent, &a->latents.key_value_norm, role);
     pass_project_all(p, x, 2, (projection[]){{&a->key, &own_keys, role}, {&a->value, &rows.value, FOR_OTHER}});
     d->free_operand(d, x);
     rows.key = d->new_matrix(d, p->x.n_rows, a->n_kv_heads * a->head_dim, role);
@@ -88,7 +86,7 @@ matrix step_attention(pass *p, size_t layer_index) {
     device *d = p->device;
     const layer *l = &p->model->layers[layer_index];
     const attention *a = &l->attention;
-    operand *in = new_scores_operand(p, a, p->x, &l->mixer_norm);
+    operand *in = pass_operand_for(p, p->x, &l->mixer_norm, role_of_scores(a));
     attention_rows rows = {0};
     matrix gate = {0};
     if (a->latents.key_value.weights)

@@ -54,15 +54,15 @@ static operand *run_router_net(pass *p, const router_net *net, operand *x) {
     matrix state = pass_zeros(p, net->input.n_out);
     if (net->carry.width)
         d->convolve(d, &net->carry, p->batch, state, p->router_state);
-    d->multiply(d, x, &(product){PRODUCT_ADD, &net->input, .scale = 1, .out = state}, 1);
+    pass_add_product(p, state, x, &net->input, 1);
     d->free_operand(d, x);
     d->free_matrix(d, p->router_state);
     p->router_state = state;
-    x = d->new_operand(d, state, &net->norm, NULL, state.n_rows, FOR_ROUTER);
+    x = pass_operand_for(p, state, &net->norm, FOR_ROUTER);
     for (size_t i = 0; i < G_N_ELEMENTS(net->hidden); i++) {
         matrix hidden = pass_activate(p, x, &net->hidden[i]);
         d->free_operand(d, x);
-        x = d->new_operand(d, hidden, NULL, NULL, hidden.n_rows, FOR_ROUTER);
+        x = pass_operand_for(p, hidden, NULL, FOR_ROUTER);
         d->free_matrix(d, hidden);
     }
     return x;
@@ -72,11 +72,10 @@ static routing route(pass *p, const layer *l) {
     device *d = p->device;
     const mixture *mix = &l->mixture;
     const normalizer *n = mix->router_norm.kind == NORM_NONE ? &l->feed_norm : &mix->router_norm;
-    operand *in = d->new_operand(d, p->x, n, NULL, p->x.n_rows, FOR_ROUTER);
+    operand *in = pass_operand_for(p, p->x, n, FOR_ROUTER);
     if (mix->router_net.input.weights)
         in = run_router_net(p, &mix->router_net, in);
-    matrix logits;
-    pass_project_all(p, in, 1, &(projection){&mix->router, &logits, FOR_ROUTER});
+    matrix logits = pass_project_for(p, in, &mix->router, FOR_ROUTER);
     routing r = d->route(d, mix, logits);
     d->free_matrix(d, logits);
     d->free_operand(d, in);
@@ -112,7 +111,7 @@ static matrix run_experts(pass *p, const layer *l) {
         return sum;
     operand *rows = pass_take_operand(p, sum);
     sum = pass_zeros(p, p->model->dim);
-    d->multiply(d, rows, &(product){PRODUCT_ADD, &mix->widening, .scale = 1, .out = sum}, 1);
+    pass_add_product(p, sum, rows, &mix->widening, 1);
     d->free_operand(d, rows);
     return sum;
 }

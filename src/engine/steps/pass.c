@@ -14,8 +14,12 @@ matrix pass_normed(const pass *p, const normalizer *n) {
     return normed;
 }
 
+operand *pass_operand_for(const pass *p, matrix in, const normalizer *n, product_role role) {
+    return p->device->new_operand(p->device, in, n, NULL, in.n_rows, role);
+}
+
 operand *pass_operand(const pass *p, matrix in, const normalizer *n) {
-    return p->device->new_operand(p->device, in, n, NULL, in.n_rows, FOR_OTHER);
+    return pass_operand_for(p, in, n, FOR_OTHER);
 }
 
 void pass_project_all(const pass *p, const operand *x, size_t n, const projection *projections) {
@@ -31,10 +35,19 @@ void pass_project_all(const pass *p, const operand *x, size_t n, const projectio
     p->device->multiply(p->device, x, products, n_products);
 }
 
-matrix pass_project(const pass *p, const operand *x, const linear *weights) {
+matrix pass_project_for(const pass *p, const operand *x, const linear *weights, product_role role) {
     matrix out;
-    pass_project_all(p, x, 1, &(projection){weights, &out, FOR_OTHER});
+    pass_project_all(p, x, 1, &(projection){weights, &out, role});
     return out;
+}
+
+matrix pass_project(const pass *p, const operand *x, const linear *weights) {
+    return pass_project_for(p, x, weights, FOR_OTHER);
+}
+
+void pass_add_product(const pass *p, matrix sums, const operand *x, const linear *weights, float scale) {
+    p->device->multiply(p->device, x, &(product){.kind = PRODUCT_ADD, .weights = weights, .scale = scale, .out = sums},
+                        1);
 }
 
 matrix pass_activate(const pass *p, const operand *x, const feed_forward *feed) {
@@ -66,7 +79,7 @@ void pass_add_to_residual(const pass *p, matrix in, const linear *weights, const
     device *d = p->device;
     if (n->kind == NORM_NONE) {
         operand *rows = pass_take_operand(p, in);
-        d->multiply(d, rows, &(product){.kind = PRODUCT_ADD, .weights = weights, .scale = scale, .out = p->x}, 1);
+        pass_add_product(p, p->x, rows, weights, scale);
         d->free_operand(d, rows);
     } else {
         matrix out = pass_take_product(p, in, weights);

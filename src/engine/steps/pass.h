@@ -33,12 +33,17 @@ matrix pass_rows(const pass *p, size_t n_columns);
 matrix pass_zeros(const pass *p, size_t n_columns);
 matrix pass_normed(const pass *p, const normalizer *n); /* Of x. */
 operand *pass_operand(const pass *p, matrix in, const normalizer *n);
+operand *pass_operand_for(const pass *p, matrix in, const normalizer *n, product_role role);
 /* Sets each out to weights x, in one call so that threads share the work. A linear without weights gives a zeroed
  * matrix. */
 void pass_project_all(const pass *p, const operand *x, size_t n, const projection *projections);
 matrix pass_project(const pass *p, const operand *x, const linear *weights);
+matrix pass_project_for(const pass *p, const operand *x, const linear *weights, product_role role);
 matrix pass_activate(const pass *p, const operand *x, const feed_forward *feed);
 matrix pass_convolve(const pass *p, matrix in, const convolution *c);
+
+/* sums += scale * weights x */
+void pass_add_product(const pass *p, matrix sums, const operand *x, const linear *weights, float scale);
 
 /* These free `in`. */
 operand *pass_take_operand(const pass *p, matrix in);
