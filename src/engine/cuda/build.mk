@@ -2,6 +2,13 @@
 # CUDA_ARCHS get code that their driver compiles on the first run.
 ifeq ($(origin NVCC),undefined)
 NVCC := $(shell PATH="$$PATH:$${CUDA_HOME:-/usr/local/cuda}/bin" command -v nvcc)
+# One that is older than 11.8, or refuses the host's compiler, must not cost the user the whole build.
+NVCC_COMPLAINT := $(and $(NVCC),$(shell said=$$($(NVCC) $(NVCCFLAGS) -arch=sm_90 -E -x cu /dev/null 2>&1 >/dev/null) || \
+	echo "$${said:-it failed}"))
+ifneq ($(NVCC_COMPLAINT),)
+$(warning building without CUDA, since $(NVCC) cannot build it (see docs/gpu.md): $(NVCC_COMPLAINT))
+NVCC :=
+endif
 endif
 CUDA_ARCHS ?= 80 90
 
