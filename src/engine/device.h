@@ -79,8 +79,8 @@ typedef struct {
 
 typedef struct {
     matrix query, key, weights; /* The key is normed; nothing is turned. Fit only to be freed afterwards. */
-    matrix
-        allowed; /* From new_sums(), but holding words: bit p % 32 of word p / 32 is set if the row sees position p. */
+    /* From new_sums(), but holding words: bit p % 32 of word p / 32 is set if the row sees position p. */
+    matrix allowed;
 } indexer_rows;
 
 /* Expert e has the entries from starts[e] up to starts[e + 1]. */

@@ -129,8 +129,9 @@ typedef struct {
     view in, out;
     const uint32_t *rows;
     const float *weights;
-    uint32_t *last,
-        *before; /* [rows of out], from all bits set, and [n_rows]: room for a list of each row's entries. */
+    /* Room for a list of each row's entries. */
+    uint32_t *last;   /* [rows of out], from all bits set. */
+    uint32_t *before; /* [n_rows] */
 } scatter_job;
 
 void launch_scatter(const scatter_job *job, cudaStream_t stream);

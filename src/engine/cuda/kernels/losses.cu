@@ -11,9 +11,8 @@ ON_CARD float finished(const loss_job &job, float logit) {
 ON_CARD eight logits_of(const loss_job &job, const fetched &cells, uint32_t column) {
     eight v = convert<CELLS_AT_ONCE>(job.logits, cells, column);
     if (job.soft_cap > 0 || job.scale != 1)
-        UNROLLED
-    for (float &x : v.at)
-        x = finished(job, x);
+        EACH (i, CELLS_AT_ONCE)
+            v.at[i] = finished(job, v.at[i]);
     fill_past_end(v, column, job.n_tokens, -FLT_MAX);
     return v;
 }
