@@ -49,6 +49,7 @@ static void start_preloader(run *r, const listed_model *listed) {
         return;
     preload p = {next, r->options, is_on_card};
     p.options.needs_engine = true;
+    p.options.engine.can_wait_for_card = is_on_card;
     p.options.needs_digest = !next->has_digests;
     log_message(LOG_DETAIL, "loading %s ahead", next->id.name);
     r->preloader = g_thread_new("preloader", load_ahead, g_memdup2(&p, sizeof p));
