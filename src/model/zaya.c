@@ -20,7 +20,7 @@ residual_scaling zaya_load_residual_scaling(loader *l, role r) {
     residual_scaling s = {.kept = zaya_load_scaling(l, r, "residual")};
     s.added = zaya_load_scaling(l, r, "hidden_states");
     float *bias = loader_allocate(l, l->model->dim, sizeof *bias);
-    for (size_t i = 0; !l->failed && i < l->model->dim; i++)
+    for (size_t i = 0; s.kept.bias && s.added.bias && i < l->model->dim; i++)
         bias[i] = s.kept.bias[i] + s.added.bias[i];
     s.kept.bias = bias;
     s.added.bias = NULL;

@@ -11,7 +11,7 @@ test_installed_programs_work_anywhere_and_uninstall_removes_them() {
     expect_in to_mmlu.csv MMLU-Pro
     succeeds "$prefix/bin/plot_density"
     expect_in density.webp WEBP
-    succeeds "$prefix/bin/compress_eval" -m gzip to_mmlu.csv
+    succeeds "$prefix/bin/compress_eval" -m gzip --input text to_mmlu.csv
     expect_in stdout gzip
     expect_in "$prefix/share/man/man1/compress_eval.1" 'per\-token'
 
@@ -28,7 +28,7 @@ test_the_table_programs_need_none_of_the_scorers_libraries() {
     need_program readelf
     succeeds readelf -d "$BIN/correlate" "$BIN/plot_density"
     expect_in stdout libgsl
-    for library in curl archive jansson onig yajl xxhash omp; do expect_not_in stdout "$library"; done
+    for library in curl archive onig yajl crypto xml2 gumbo snappy; do expect_not_in stdout "$library"; done
 }
 
 test_help_opens_with_examples_and_a_typo_gets_a_suggestion() {
