@@ -54,7 +54,7 @@ work_queue *work_queue_new(int n_workers, work_queue_stages stages, void *data, 
     for (; queue->n_workers < (size_t)n_workers; queue->n_workers++) {
         int code = pthread_create(&queue->workers[queue->n_workers], NULL, work, queue);
         if (code) {
-            error_format(err, false, "cannot start %d threads: %s", n_workers, g_strerror(code));
+            error_format(err, false, "cannot start a thread: %s", g_strerror(code));
             return NULL;
         }
     }

@@ -16,8 +16,9 @@ static bool read_any(tokenizer *t, byte_span file, errbuf *err) {
         return token_list_read_world(t, file, err);
     if (token_list_is_tiktoken(file))
         return token_list_read_tiktoken(t, file, "TikTokenTokenizer", err);
-    g_autoptr(json_t) settings = json_parse(file.bytes, file.size, "settings", err);
-    return hugging_face_read_tokenizer(t, file, err) && (!settings || settings_apply(t, settings, err));
+    g_autoptr(json_t) keys = json_parse(file.bytes, file.size, "settings", err);
+    return hugging_face_read_tokenizer(t, file, err) &&
+           (!json_is_object(keys) || settings_apply(t, &(tokenizer_settings){.keys = keys}, err));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes) {
