@@ -152,6 +152,16 @@ test_auto_takes_a_card_for_much_text_only() {
     expect_in stderr 'scoring on the CPU: there is too little work'
 }
 
+# The second start is the one made ahead, while the first model has the card.
+test_a_model_that_cannot_start_ahead_gets_the_card_in_its_turn() {
+    use_stand_in
+    cp -r "$TINY" next
+    edit_json next/config.json '.layer_norm_epsilon = 0.05'
+    CPU_CUDA_FAIL=pinned:2 succeeds on_much_text -m next
+    expect_equal "$(tr '\n' , <stdout)" cuda,cuda,
+    expect_not_in stderr 'scoring on the CPU'
+}
+
 test_without_a_card_auto_is_quiet_and_cuda_fails() {
     export CUDA_VISIBLE_DEVICES='' CPU_CUDA_DEVICES=0
     succeeds on_much_text
