@@ -112,6 +112,17 @@ test_a_reference_is_compared_as_on_the_cpu() {
     expect_near "$(field kl_divergence '.reference != null')" "$want" 1e-6 1e-3
 }
 
+test_a_reference_that_fills_the_card_makes_room_for_the_model() {
+    use_stand_in
+    local options=(-m "$MODELS/llama.gguf" --reference "$MODELS/llama" "$TEXT" --chunk 8 --device cuda) want size
+    rows "${options[@]}"
+    want=$(field nats; field kl_divergence)
+    for size in 0.3 0.6; do
+        CPU_CUDA_MEMORY_MB=$size rows "${options[@]}"
+        expect_equal "$(field nats; field kl_divergence)" "$want"
+    done
+}
+
 test_small_cards_and_two_cards_give_the_same_digits() {
     use_stand_in
     local options=(-m "$MODELS/llama" -m "$MODELS/gpt_oss_mxfp4" "$TEXT" --chunk 32) want

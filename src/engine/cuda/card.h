@@ -19,6 +19,7 @@ typedef struct {
     size_t size_bytes;
     size_t piece_bytes; /* Products whose results would be larger are made some rows at a time. */
     device *host;       /* A CPU, for its threads. */
+    GMutex in_use; /* Held from begin_batch() to submit(), and in wait(). Else another model may take its memory. */
     cudaStream_t stream;
     card_memory *memory;
     card_transfers *transfers;
@@ -61,6 +62,9 @@ typedef struct {
 
 card_memory *card_memory_new(void);
 void card_memory_free(card_memory *m);
+/* Between these two calls, another model that finds the card full may take what c is not using. */
+void card_memory_offer(card *c);
+void card_memory_withdraw(card *c);
 /* Sees how much room there is for weights if the work needs so many bytes. */
 void card_memory_review(card *c, size_t work_bytes);
 
@@ -108,6 +112,8 @@ void card_upload(card *c, void *to, const void *from, size_t size_bytes);
  * that reads it is queued. */
 card_buffer *card_begin_passage(card *c, size_t size_bytes);
 void card_end_passage(card *c, card_buffer *b);
+/* Between batches, makes all such memory working memory again. */
+void card_close_passages(card *c);
 
 /* ---- blas.c ---- */
 

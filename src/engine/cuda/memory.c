@@ -11,6 +11,10 @@ struct card_memory {
     size_t room_bytes;   /* For more weights. */
 };
 
+/* card *: every model's, such as a reference and the model that is compared with it. */
+static GSList *offered;
+G_LOCK_DEFINE_STATIC(offered);
+
 /* What stands for memory that could not be had. Nothing reads it. */
 static _Alignas(LEAST_BYTES) char nowhere;
 
@@ -75,6 +79,38 @@ static bool evict_weights(card *c, size_t size_bytes) {
     return freed_bytes;
 }
 
+static bool make_room(card *c, size_t size_bytes) {
+    return free_idle(c, 0) || evict_weights(c, size_bytes);
+}
+
+void card_memory_offer(card *c) {
+    G_LOCK(offered);
+    offered = g_slist_prepend(offered, c);
+    G_UNLOCK(offered);
+}
+
+void card_memory_withdraw(card *c) {
+    G_LOCK(offered);
+    offered = g_slist_remove(offered, c);
+    G_UNLOCK(offered);
+}
+
+/* The model that came first may have filled the card. */
+static bool take_room_from_others(const card *c, size_t size_bytes) {
+    bool has_freed = false;
+    G_LOCK(offered);
+    for (const GSList *each = offered; each && !has_freed; each = each->next) {
+        card *other = each->data;
+        if (other == c || other->number != c->number || !g_mutex_trylock(&other->in_use))
+            continue;
+        card_close_passages(other);
+        has_freed = !other->has_failed && make_room(other, size_bytes);
+        g_mutex_unlock(&other->in_use);
+    }
+    G_UNLOCK(offered);
+    return has_freed;
+}
+
 /* A full card is no failure yet. */
 static card_buffer *try_to_allocate(card *c, size_t size_bytes) {
     void *bytes = NULL;
@@ -89,7 +125,7 @@ static card_buffer *try_to_allocate(card *c, size_t size_bytes) {
 
 static card_buffer *allocate(card *c, size_t size_bytes) {
     card_buffer *b = try_to_allocate(c, size_bytes);
-    while (!b && !c->has_failed && (free_idle(c, 0) || evict_weights(c, size_bytes)))
+    while (!b && !c->has_failed && (make_room(c, size_bytes) || take_room_from_others(c, size_bytes)))
         b = try_to_allocate(c, size_bytes);
     if (b)
         return b;

@@ -67,6 +67,7 @@ char *cuda_name_card(int number, errbuf *err) {
 
 static void close_card(device *d) {
     card *c = as_card(d);
+    card_memory_withdraw(c);
     cudaSetDevice(c->number);
     if (c->stream)
         cudaStreamSynchronize(c->stream);
@@ -78,6 +79,7 @@ static void close_card(device *d) {
         cudaStreamDestroy(c->stream);
     cudaGetLastError();
     c->host->close(c->host);
+    g_mutex_clear(&c->in_use);
     g_free(c);
 }
 
@@ -99,6 +101,7 @@ static bool load_model(device *d, const model *m, G_GNUC_UNUSED errbuf *err) {
 
 static batch_indices begin_batch(device *d, const batch *b) {
     card *c = as_card(d);
+    g_mutex_lock(&c->in_use);
     c->n_batches++;
     CARD_CALL(c, cudaSetDevice(c->number));
     /* Another library on this thread may have left an error that is not ours. */
@@ -113,11 +116,14 @@ static batch_indices begin_batch(device *d, const batch *b) {
 }
 
 static void submit(device *d) {
-    card_transfers_submit(as_card(d));
+    card *c = as_card(d);
+    card_transfers_submit(c);
+    g_mutex_unlock(&c->in_use);
 }
 
 static bool wait_for_batch(device *d, errbuf *err) {
     card *c = as_card(d);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&c->in_use);
     card_transfers_wait(c);
     c->has_scored |= !c->has_failed;
     if (!c->has_failed)
@@ -177,6 +183,7 @@ device *cuda_open(int number, const engine_options *options, errbuf *err) {
     card *c = g_new(card, 1);
     *c = (card){operations, number, options->precision, forces_int8 ? 0 : LEAST_INT8_WIDTH, .host = host};
     c->device.kernels_name = forces_int8 ? CUDA_KERNELS_INT8 : CUDA_KERNELS;
+    g_mutex_init(&c->in_use);
     size_t free_bytes;
     CARD_CALL(c, cudaSetDevice(number));
     CARD_CALL(c, cudaMemGetInfo(&free_bytes, &c->size_bytes));
@@ -187,8 +194,10 @@ device *cuda_open(int number, const engine_options *options, errbuf *err) {
     c->transfers = card_transfers_new(c);
     c->blas = card_blas_new(c);
     c->attention = card_attention_new();
-    if (!c->has_failed)
+    if (!c->has_failed) {
+        card_memory_offer(c);
         return &c->device;
+    }
     *err = c->failure;
     close_card(&c->device);
     return NULL;

@@ -104,9 +104,9 @@ static mailbox *current_mailbox(card *c) {
     return &c->transfers->mailboxes[c->transfers->n_submitted % N_MAILBOXES];
 }
 
-static void give_passages_back(card_transfers *t) {
+void card_close_passages(card *c) {
     for (size_t i = 0; i < N_PASSAGES; i++)
-        g_clear_pointer(&t->passages[i].buffer, card_give_back);
+        g_clear_pointer(&c->transfers->passages[i].buffer, card_give_back);
 }
 
 void card_transfers_begin_batch(card *c) {
@@ -120,7 +120,7 @@ void card_transfers_submit(card *c) {
     t->n_submitted++;
     g_ptr_array_set_size(t->batch_buffers, 0);
     if (c->has_failed || t->last_passage_batch != c->n_batches)
-        give_passages_back(t);
+        card_close_passages(c);
 }
 
 void card_transfers_wait(card *c) {
