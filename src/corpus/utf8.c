@@ -4,13 +4,9 @@
 #include <stdint.h>
 #include <unicode/utf8.h>
 
-enum { BLOCK_BYTES = 32, LOOK_BACK = 3 };
+#include "base/cpus.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define FOR_EACH_CPU __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_CPU
-#endif
+enum { BLOCK_BYTES = 32, LOOK_BACK = 3 };
 
 /* Stops at the first fault, or at the first character that starts at or after `enough`. */
 static size_t walk_characters(const uint8_t *bytes, size_t n_bytes, size_t enough) {
@@ -38,7 +34,7 @@ static inline uint8_t is_fault(const uint8_t *at) {
 }
 
 /* The last block may overlap the one before. */
-FOR_EACH_CPU static bool are_blocks_sound(const uint8_t *bytes, size_t n_bytes) {
+FOR_EACH_VECTOR_WIDTH static bool are_blocks_sound(const uint8_t *bytes, size_t n_bytes) {
     uint8_t faults[BLOCK_BYTES] = {0}, any = 0;
     for (size_t at = LOOK_BACK, last = n_bytes - BLOCK_BYTES; at < n_bytes; at += BLOCK_BYTES) {
         const uint8_t *block = bytes + (at < last ? at : last);

@@ -2,13 +2,9 @@
 
 #include "base/rounding.h"
 
-enum { TILE_INPUTS = 16, TILE_COLUMNS = 64 };
+#include "base/cpus.h"
 
-#if defined(__x86_64__) && !defined(THREAD_SANITIZED) /* Which crashes in a resolver. */
-#define FOR_EACH_ISA __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define FOR_EACH_ISA
-#endif
+enum { TILE_INPUTS = 16, TILE_COLUMNS = 64 };
 
 size_t output_order_place(const output_order *order, size_t output) {
     size_t i = output % order->group;
@@ -60,8 +56,8 @@ static size_t decode_rows(const linear *l, size_t first_out, size_t n_outs, floa
 }
 
 /* Its lanes are independent, so every instruction set gives the same bits. */
-FOR_EACH_ISA static void add_low_rank_columns(float *restrict out, const float *up, const float *down, size_t rank,
-                                              size_t down_stride) {
+FOR_EACH_VECTOR_WIDTH static void add_low_rank_columns(float *restrict out, const float *up, const float *down,
+                                                       size_t rank, size_t down_stride) {
     float sums[TILE_COLUMNS] = {0};
     for (size_t k = 0; k < rank; k++)
 #pragma GCC unroll 64
