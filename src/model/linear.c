@@ -1,8 +1,7 @@
 #include "model/linear.h"
 
-#include "base/rounding.h"
-
 #include "base/cpus.h"
+#include "base/rounding.h"
 
 enum { TILE_INPUTS = 16, TILE_COLUMNS = 64 };
 
