@@ -69,10 +69,10 @@ BLOCK_FUNCTION float load_half(const uint8_t *at) {
 
 /* Looks up both nibbles of a byte. Volatile keeps the loads scalar: compilers would gather them into vectors, at half
  * the speed. */
-BLOCK_FUNCTION void look_up(const volatile float *table, const volatile uint8_t *in, float *low, float *high) {
+BLOCK_FUNCTION void look_up(const volatile float *values, const volatile uint8_t *in, float *low, float *high) {
     uint8_t byte = *in;
-    *low = table[byte & 15];
-    *high = table[byte >> 4];
+    *low = values[byte & 15];
+    *high = values[byte >> 4];
 }
 
 /* The small floats of the Open Compute Project's Microscaling Formats specification. */
