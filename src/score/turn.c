@@ -24,16 +24,13 @@ static listed_model *next_language_model(const run *r, const listed_model *liste
 typedef struct {
     listed_model *listed;
     scored_model_options options;
-    bool starts;
 } preload;
 
-/* A failure is dropped: it comes again in the model's own turn, when it may also have the card to itself. */
+/* A failure is dropped: it comes again in the model's own turn. Only then does it start on a card, whose memory the
+ * model at hand may need. */
 static void *load_ahead(void *data) {
     g_autofree preload *p = data;
-    scored_model *s = scored_model_load(p->listed->path, &p->options, &(errbuf){0});
-    if (s && p->starts && !scored_model_start(s, &p->options, &(errbuf){0}))
-        g_clear_pointer(&s, scored_model_close);
-    p->listed->scored = s;
+    p->listed->scored = scored_model_load(p->listed->path, &p->options, &(errbuf){0});
     return NULL;
 }
 
@@ -47,9 +44,8 @@ static void start_preloader(run *r, const listed_model *listed) {
     double memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if ((r->n_threads == 1 && !is_on_card) || listed->made_by.size_bytes + next->made_by.size_bytes > memory_bytes / 2)
         return;
-    preload p = {next, r->options, is_on_card};
+    preload p = {next, r->options};
     p.options.needs_engine = true;
-    p.options.engine.can_wait_for_card = is_on_card;
     p.options.needs_digest = !next->has_digests;
     log_message(LOG_DETAIL, "loading %s ahead", next->id.name);
     r->preloader = g_thread_new("preloader", load_ahead, g_memdup2(&p, sizeof p));

@@ -137,7 +137,7 @@ test_small_cards_and_two_cards_give_the_same_digits() {
     expect_in stderr 'cuda:0: out of memory'
 }
 
-# The next checkpoint opens on the card while this one is scored.
+# The next checkpoint loads while this one is scored.
 test_a_sweep_gives_each_checkpoint_its_own_digits() {
     use_card
     local step want=''
@@ -161,16 +161,6 @@ test_auto_takes_a_card_for_much_text_only() {
     expect_in stderr 'scoring on cuda:0 (CUDA on CPU)'
     succeeds piped -m "$TINY" -v
     expect_in stderr 'scoring on the CPU: there is too little work'
-}
-
-# The second start is the one made ahead, while the first model has the card.
-test_a_model_that_cannot_start_ahead_gets_the_card_in_its_turn() {
-    use_stand_in
-    cp -r "$TINY" next
-    edit_json next/config.json '.layer_norm_epsilon = 0.05'
-    CPU_CUDA_FAIL=pinned:2 succeeds on_much_text -m next
-    expect_equal "$(tr '\n' , <stdout)" cuda,cuda,
-    expect_not_in stderr 'scoring on the CPU'
 }
 
 test_without_a_card_auto_is_quiet_and_cuda_fails() {
