@@ -19,7 +19,6 @@ typedef struct {
     /* About how many tokens the whole run has, whatever its shard; 0 if unknown. "auto" leaves little work to the CPU.
      */
     size_t expected_tokens;
-    bool can_wait_for_card; /* "auto" then fails where it would turn from a card to the CPU. */
     /* Called on the scoring thread with the share of the current call that is done. May be NULL. */
     void (*on_progress)(double fraction, void *data);
     void *progress_data;

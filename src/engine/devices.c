@@ -133,8 +133,7 @@ bool devices_open(device_list *list, const model *m, const engine_options *optio
     choice c;
     if (!read_choice(&c, options, err))
         return false;
-    bool waits_for_card = options->can_wait_for_card && repays_a_card(m, options->expected_tokens);
-    if (c.n_cards && (!c.is_automatic || waits_for_card))
+    if (c.n_cards && !c.is_automatic)
         return open_cards(list, &c, m, options, err);
     if (c.is_automatic && try_cards(list, &c, m, options))
         return true;
